@@ -1,0 +1,85 @@
+"""How every benchmark here is timed and reported."""
+
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from threading import Event, Thread
+from time import perf_counter, sleep
+from typing import Any
+
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_info
+
+
+@dataclass
+class Timing:
+    """One contender's times, and what its last run returned."""
+
+    times: list[float] = field(default_factory=list)
+    result: Any = None
+
+    @property
+    def seconds(self) -> float:
+        return median(self.times)
+
+    def speed_up_over(self, peer: "Timing") -> float:
+        """The median, over the repeats that both ran, of the peer's time over this one's."""
+        return median(theirs / ours for theirs, ours in zip(peer.times, self.times, strict=False))
+
+
+def race(
+    contenders: Mapping[str, Callable[[], Any]], repeats: int = 3, patience: float = 20.0
+) -> dict[str, Timing]:
+    """Time the contenders in turn. One that has used `patience` seconds is not repeated. Warm up first."""
+    timings = {name: Timing() for name in contenders}
+    for _ in range(repeats):
+        for name, run in contenders.items():
+            if sum(timings[name].times) < patience:
+                sleep(0.2)  # the last contender's threads spin for a while before they rest
+                start = perf_counter()
+                timings[name].result = run()
+                timings[name].times.append(perf_counter() - start)
+    return timings
+
+
+def peak_megabytes(run: Callable[[], Any]) -> float:
+    """The most memory that `run` adds to the process, not counting mapped files. Sampled every 2 ms."""
+    process, done = psutil.Process(), Event()
+
+    def used() -> int:
+        memory = process.memory_info()
+        return memory.rss - getattr(memory, "shared", 0)
+
+    samples = [used()]
+
+    def watch() -> None:
+        while not done.wait(0.002):
+            samples.append(used())
+
+    watcher = Thread(target=watch)
+    watcher.start()
+    try:
+        run()
+    finally:
+        done.set()
+        watcher.join()
+    return (max(samples) - samples[0]) / 2**20
+
+
+def machine() -> str:
+    """The processor, and the BLAS kernel and threads in use."""
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    name = next(
+        (line.split(": ")[1] for line in lines if line.startswith("model name")), platform.processor()
+    )
+    blas = next(library for library in threadpool_info() if library["user_api"] == "blas")
+    return f"{name}, {blas['internal_api']} ({blas.get('architecture')}), {blas['num_threads']} threads"
+
+
+def report(rows: list[dict[str, Any]]) -> None:
+    """Print results as a Markdown table, under the machine that gave them."""
+    print(f"\n{machine()}\n\n{pd.DataFrame(rows).to_markdown(index=False, floatfmt='.3g')}")

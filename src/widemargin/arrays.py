@@ -1,0 +1,40 @@
+"""Array types, and column statistics that treat dense and sparse data alike."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR container
+
+
+def column_moments(X: Matrix, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    """Each column's weighted mean and variance, summed in float64 without a copy of `X`."""
+    n_samples, n_features = X.shape
+    shares = np.full(n_samples, 1 / n_samples) if weights is None else weights / weights.sum()
+    if not sparse.issparse(X):
+        return _dense_moments(X, shares)
+    entry_shares = np.repeat(shares, np.diff(X.indptr))
+    mean = np.bincount(X.indices, entry_shares * X.data, n_features).astype(np.float64)
+    stored = np.bincount(X.indices, entry_shares * (X.data - mean[X.indices]) ** 2, n_features)
+    is_full = np.bincount(X.indices, minlength=n_features) == n_samples
+    zeros_share = np.where(is_full, 0.0, np.maximum(1 - np.bincount(X.indices, entry_shares, n_features), 0))
+    return mean, stored + zeros_share * mean**2
+
+
+@njit(cache=True, nogil=True)
+def _dense_moments(X: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    # Sums taken about one of the rows keep their digits when the data lie far from zero.
+    origin = X[np.argmax(shares)].astype(np.float64)
+    first, second = np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    for i in range(X.shape[0]):
+        row, share = X[i], shares[i]
+        for j in range(X.shape[1]):
+            offset = row[j] - origin[j]
+            first[j] += share * offset
+            second[j] += share * offset * offset
+    return origin + first, np.maximum(second - first**2, 0.0)

@@ -1,0 +1,129 @@
+"""Samples made ready for fast, accurate inner products: moved, scaled and in the working precision."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import DTypeLike
+from scipy import sparse
+
+from widemargin.arrays import Floats, Indices, Matrix
+
+Selection: TypeAlias = Indices | slice
+
+DENSE_FROM = 0.05  # the share of stored entries at which BLAS overtakes sparse products
+MOST_DENSE_ENTRIES = 2**26  # sparse data is made dense only up to this size
+ORIGIN_SAMPLE = 256
+
+
+@dataclass(frozen=True)
+class Points:
+    coordinates: Matrix
+    squared_norms: Floats
+
+    def __len__(self) -> int:
+        return len(self.squared_norms)
+
+    def __getitem__(self, rows: Selection) -> "Points":
+        return Points(self.coordinates[rows], self.squared_norms[rows])
+
+    def inner_products(self, other: "Points") -> Floats:
+        A, B = self.coordinates, other.coordinates
+        if isinstance(A, np.ndarray):
+            return A @ B.T
+        B = B.tocsc()
+        products = np.zeros((len(self), len(other)), A.dtype)
+        _add_sparse_products(A.indptr, A.indices, A.data, B.indptr, B.indices, B.data, products)
+        return products
+
+
+def bulk_origin(X: Matrix) -> Floats:
+    """A point inside the data: the median of a sample of rows, which is zero in mostly empty columns."""
+    sample = X[:: -(-X.shape[0] // ORIGIN_SAMPLE)]
+    origin = np.zeros(X.shape[1])
+    filled: Selection = slice(None)
+    if sparse.issparse(X):
+        columns, counts = np.unique(sample.indices, return_counts=True)
+        filled = columns[2 * counts >= sample.shape[0]]
+        sample = sample[:, filled].toarray()
+    origin[filled] = np.sort(sample, axis=0)[len(sample) // 2]
+    return origin
+
+
+def embed(
+    A: Matrix, B: Matrix | None, rows: Indices, origin: Floats | None, scale: float, dtype: DTypeLike
+) -> tuple[Points, Points]:
+    """(A[rows] - origin) * scale and the same of B, both dense or both sparse."""
+    origin = np.zeros(A.shape[1]) if origin is None else origin
+    if not (_stays_sparse(A) or (B is not None and _stays_sparse(B))):
+        left = _dense_points(A, rows, origin, scale, dtype)
+        return left, left if B is None else _dense_points(B, np.arange(B.shape[0]), origin, scale, dtype)
+    left = _sparse_points(A[rows], origin, scale, dtype)
+    right = left if B is None else _sparse_points(B, origin, scale, dtype)
+    if A.shape[1] > left.coordinates.nnz:  # every product would pay for the columns that hold nothing
+        used = np.unique(left.coordinates.indices)
+        left, right = (Points(side.coordinates[:, used], side.squared_norms) for side in (left, right))
+    return left, right
+
+
+def _stays_sparse(X: Matrix) -> bool:
+    entries = X.shape[0] * X.shape[1]
+    return sparse.issparse(X) and (X.nnz < DENSE_FROM * entries or entries > MOST_DENSE_ENTRIES)
+
+
+def _dense_points(X: Matrix, rows: Indices, origin: Floats, scale: float, dtype: DTypeLike) -> Points:
+    coordinates, norms = np.empty((len(rows), X.shape[1]), dtype), np.empty(len(rows), dtype)
+    if sparse.issparse(X):
+        for start in range(0, len(rows), 1024):
+            part = slice(start, start + 1024)
+            dense = X[rows[part]].toarray()
+            _move(dense, np.arange(len(dense)), origin, scale, coordinates[part], norms[part])
+    else:
+        _move(X, rows, origin, scale, coordinates, norms)
+    return Points(coordinates, norms)
+
+
+def _sparse_points(X: Matrix, origin: Floats, scale: float, dtype: DTypeLike) -> Points:
+    X = sparse.csr_array(X, dtype=np.float64)
+    if origin.any():
+        X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
+    X = X * scale
+    with np.errstate(over="ignore"):  # the solver sees infinite norms, and takes a wider type or refuses
+        return Points(X.astype(dtype), X.power(2).sum(axis=1).astype(dtype))
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _squared_norm(x: Floats) -> float:
+    total = 0.0
+    for j in range(len(x)):
+        total += np.float64(x[j]) * np.float64(x[j])
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _move(X: Floats, rows: Indices, origin: Floats, scale: float, out: Floats, norms: Floats) -> None:
+    for i in range(len(rows)):
+        source, target = X[rows[i]], out[i]
+        for j in range(len(source)):
+            target[j] = (source[j] - origin[j]) * scale
+        norms[i] = _squared_norm(target)
+
+
+@njit(cache=True, nogil=True)
+def _add_sparse_products(
+    row_starts: Indices,
+    features: Indices,
+    values: Floats,
+    feature_starts: Indices,
+    other_rows: Indices,
+    other_values: Floats,
+    out: Floats,
+) -> None:
+    # Unsigned indices spare Numba's test for negative ones.
+    for i in range(len(out)):
+        products = out[i]
+        for entry in range(row_starts[i], row_starts[i + 1]):
+            feature, value = features[entry], values[entry]
+            for other in range(np.uint64(feature_starts[feature]), np.uint64(feature_starts[feature + 1])):
+                products[np.uint64(other_rows[other])] += value * other_values[other]

@@ -1,0 +1,44 @@
+"""Solving a Pyomo model with HiGHS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+import pyomo.environ as pyo
+from pyomo.contrib.solver.common.results import SolutionStatus
+from pyomo.contrib.solver.solvers.highs import Highs
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A solved model. Its variables hold values only if `has_solution`."""
+
+    model: pyo.ConcreteModel
+    status: str  # the name of Pyomo's TerminationCondition
+    has_solution: bool
+    results: Any  # Pyomo's own, for duals and iteration counts
+    seconds: dict[str, float]  # "build" includes handing the model to HiGHS
+
+    @property
+    def is_optimal(self) -> bool:
+        return self.status == "convergenceCriteriaSatisfied"
+
+
+def solve(build: Callable[[], pyo.ConcreteModel], time_limit: float = 600.0, **options: Any) -> Outcome:
+    """Build a model and solve it, timing the two apart. `options` are HiGHS's."""
+    start = perf_counter()
+    model = build()
+    results = Highs().solve(
+        model,
+        time_limit=time_limit,
+        solver_options=options,
+        load_solutions=False,
+        raise_exception_on_nonoptimal_result=False,
+    )
+    has_solution = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
+    if has_solution:
+        results.solution_loader.load_vars()
+    solving = results.timing_info.highs_time
+    seconds = {"build": perf_counter() - start - solving, "solve": solving}
+    return Outcome(model, results.termination_condition.name, has_solution, results, seconds)

@@ -1,0 +1,66 @@
+"""The evidence that every fit leaves of how close it came to the optimum."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """How well one binary machine was solved, summed in float64.
+
+    Attributes
+    ----------
+    objective : float
+        The objective that the estimator documents, at the returned coefficients.
+    converged : bool
+        Whether the solver's stopping measure, `gap` or `violation`, met its tolerance.
+    n_iter : int
+        The solver's steps, in the unit of its `max_iter`.
+    history : tuple of float
+        The objective that the solver works on (the dual, for a dual solver), round by round.
+    dual_objective : float or None
+        A lower bound on the optimum, where the problem has one.
+    violation : float or None
+        The largest violation of the optimality conditions.
+    rounding : float
+        How much rounding in the kernel values may add to `violation`.
+    seconds : dict
+        Time by stage, from solvers that have stages (`build` and `solve`, for Pyomo).
+    """
+
+    objective: float
+    converged: bool
+    n_iter: int
+    history: tuple[float, ...] = field(default=(), repr=False)
+    dual_objective: float | None = None
+    violation: float | None = None
+    rounding: float = 0.0
+    seconds: dict[str, float] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def gap(self) -> float | None:
+        """The duality gap: the objective is at most this far above the optimum."""
+        return None if self.dual_objective is None else max(self.objective - self.dual_objective, 0.0)
+
+    @property
+    def relative_gap(self) -> float | None:
+        """The duality gap as a share of the objective."""
+        if not self.gap or self.dual_objective is None:
+            return self.gap
+        return self.gap / max(abs(self.objective), abs(self.dual_objective))
+
+
+class Certificates(tuple[Certificate, ...]):
+    """A fit's certificates, one for each machine."""
+
+    @property
+    def converged(self) -> bool:
+        return all(machine.converged for machine in self)
+
+    def summary(self) -> str:
+        """One line: how many machines converged, and the worst of each measure."""
+        parts = [f"{sum(machine.converged for machine in self)} of {len(self)} machines converged"]
+        if gaps := [m.relative_gap for m in self if m.relative_gap is not None]:
+            parts.append(f"relative duality gap at most {max(gaps):.1e}")
+        if violations := [m.violation + m.rounding for m in self if m.violation is not None]:
+            parts.append(f"KKT violation at most {max(violations):.1e}")
+        return ", ".join(parts)
