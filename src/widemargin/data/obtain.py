@@ -1,0 +1,91 @@
+"""From a data set's name to its arrays, or to those of its best available stand-in."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.data.catalogue import Sources, entry
+from widemargin.data.dataset import Dataset
+from widemargin.data.fetch import Missing, fetch
+from widemargin.data.formats import PARSERS, Arrays
+
+
+class Unavailable(Exception):
+    """Neither a data set nor a stand-in can be had. The message says why and how to supply it."""
+
+
+class FetchFailed(Exception):
+    """In strict mode, a set with public addresses cannot be had. Unlike `Unavailable`, it stops a run."""
+
+
+def obtain(name: str, sources: Sources | None = None) -> Dataset:
+    """Return the catalogue's data set `name`, or else the first of its stand-ins that can be had.
+
+    Raises `Unavailable` when there is none, and `FetchFailed` when `sources.strict` forbids doing without.
+    """
+    sources = sources or Sources()
+    try:
+        return _load(name, sources)
+    except Missing as missing:
+        owner = entry(name).built_from or name
+        note = f"{entry(name).title} is missing ({missing}). {_how_to_supply(owner)}"
+        if sources.strict and any(file.urls for file in entry(owner).files):
+            raise FetchFailed(note) from None
+    for stand_in in entry(name).stand_ins:
+        try:
+            return replace(_load(stand_in, sources), name=name, note=note)
+        except Missing:
+            continue
+    raise Unavailable(note)
+
+
+def _how_to_supply(name: str) -> str:
+    wanted = entry(name)
+    names = ", ".join(f"{name}/{file.name}" for file in wanted.files)
+    advice = f"To supply it, put {names} in the mirror folder (WIDEMARGIN_DATA)"
+    if all(file.urls for file in wanted.files):
+        advice += ", or run `snakemake refetch` with a network and offline mode off"
+    return f"{advice}. {wanted.advice}".strip()
+
+
+def _load(name: str, sources: Sources) -> Dataset:
+    wanted = entry(name)
+    arrays, checksum = _parse(name, sources)
+    return Dataset(
+        name=name,
+        source=name,
+        X=_by_rows(arrays.X),
+        y=arrays.y.astype(np.int64),
+        X_test=None if arrays.X_test is None else _by_rows(arrays.X_test),
+        y_test=None if arrays.y_test is None else arrays.y_test.astype(np.int64),
+        feature_names=arrays.feature_names,
+        image_shape=wanted.image_shape,
+        value_range=wanted.value_range,
+        title=wanted.title,
+        credit=wanted.credit,
+        checksum=checksum,
+    )
+
+
+def _parse(name: str, sources: Sources) -> tuple[Arrays, str]:
+    wanted = entry(name)
+    found = [_parse(wanted.built_from, sources)] if wanted.built_from else []
+    found_files = [fetch(name, file, sources) for file in wanted.files]
+    inputs = [*found, *found_files]
+    try:
+        arrays = PARSERS[wanted.format](wanted, *(content for content, _ in inputs))
+    except ValueError as error:  # only files without a known checksum get this far in a bad state
+        raise Missing(f"the files in {name}/ cannot be read: {error}") from error
+
+    shape = (arrays.X.shape[0], 0 if arrays.X_test is None else arrays.X_test.shape[0], arrays.X.shape[1])
+    expected = (wanted.rows, wanted.test_rows, wanted.features)
+    if shape != expected:
+        raise Missing(f"the files in {name}/ have (rows, test rows, features) = {shape}, not {expected}")
+    content = " ".join(checksum for _, checksum in inputs).encode() or arrays.X.tobytes()
+    return arrays, hashlib.sha256(content).hexdigest()
+
+
+def _by_rows(X: np.ndarray | sparse.csr_matrix) -> np.ndarray | sparse.csr_matrix:
+    return X if sparse.issparse(X) else np.ascontiguousarray(X)

@@ -1,0 +1,35 @@
+"""Writing a file so that readers see all of the old content or all of the new."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` when the block ends, and vanishes if the block fails.
+
+    The scratch path has the same suffix, for writers that choose a format by it. Missing folders are made.
+    """
+    path = Path(path)
+    if path.exists() and not path.is_file():  # renaming over /dev/null or a pipe would destroy it
+        yield path
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid4().hex}{path.suffix}")
+    try:
+        yield scratch
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)  # a private file stays private
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Write UTF-8 text atomically, with its line ends as given."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
