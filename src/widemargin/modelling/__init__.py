@@ -1,0 +1,1 @@
+"""From estimators to answers: preprocessing, honest evaluation, comparison and model files."""
