@@ -1,0 +1,209 @@
+"""The compiled loops of the linear solver. They share a file because Numba's cache watches only one.
+
+A matrix is three arguments: its `values` row after row, their `columns` (None when it is dense), and
+where each row `starts`. Numba compiles the `is None` branches away, so one body serves both layouts.
+Indices are unsigned, which spares the check for negative ones and lets the loops vectorise.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types, uint64
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Array: TypeAlias = np.ndarray
+Columns: TypeAlias = np.ndarray | None
+
+# What coordinate descent needs of a row, in one cache line. See descent.py for the symbols.
+ROW = np.dtype([(name, "f8") for name in ("a", "y", "upper", "ridge", "curvature", "lean", "t")], align=True)
+
+compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+def _typed_prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading array[index]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, to keep, data
+
+    return types.void(array, index), emit
+
+
+_prefetch: Any = intrinsic(_typed_prefetch)
+
+
+@compiled
+def _fetch(values: Array, columns: Columns, start: Any, stop: Any) -> None:
+    """Start loading the head of a row: in random order the processor cannot guess which comes next."""
+    for k in range(start, min(stop, start + uint64(256)), uint64(8)):
+        _prefetch(values, k)
+        if columns is not None:
+            _prefetch(columns, k)
+
+
+@compiled
+def _dot(values: Array, columns: Columns, start: Any, stop: Any, w: Array) -> float:
+    total = 0.0
+    for k in range(start, stop):
+        total += values[k] * w[k - start if columns is None else columns[k]]
+    return total
+
+
+@compiled
+def _add(values: Array, columns: Columns, start: Any, stop: Any, factor: float, w: Array) -> None:
+    for k in range(start, stop):
+        w[k - start if columns is None else columns[k]] += factor * values[k]
+
+
+@compiled
+def _squared_length(values: Array, start: Any, stop: Any) -> float:
+    total = 0.0
+    for k in range(start, stop):
+        total += np.float64(values[k]) ** 2
+    return total
+
+
+@compiled
+def multiply(values: Array, columns: Columns, starts: Array, rows: Array, w: Array) -> Array:
+    """x_i.w for the given rows."""
+    out = np.empty(len(rows))
+    for place, i in enumerate(rows):
+        out[place] = _dot(values, columns, starts[i], starts[i + 1], w)
+    return out
+
+
+@compiled
+def combine(values: Array, columns: Columns, starts: Array, factors: Array, out: Array) -> None:
+    """out[0] += the rows with negative factors, times those; out[-1] += the rest likewise."""
+    for i in range(len(factors)):
+        if factors[i] != 0:
+            _add(values, columns, starts[i], starts[i + 1], factors[i], out[0 if factors[i] < 0 else -1])
+
+
+@compiled
+def combine_squares(values: Array, columns: Columns, starts: Array, factors: Array, out: Array) -> None:
+    """out += sum_i factors_i x_i^2, entry by entry."""
+    for i in np.flatnonzero(factors):
+        for k in range(starts[i], starts[i + 1]):
+            out[k - starts[i] if columns is None else columns[k]] += factors[i] * np.float64(values[k]) ** 2
+
+
+@compiled
+def gram_product(
+    values: Array, columns: Columns, starts: Array, rows: Array, h: Array, w: Array, b: float, out: Array
+) -> None:
+    """out += sum_i h_i (x_i.w + b) x_i over the given rows."""
+    for i in rows:
+        start, stop = starts[i], starts[i + 1]
+        _add(values, columns, start, stop, h[i] * (_dot(values, columns, start, stop, w) + b), out)
+
+
+@compiled
+def survey(
+    values: Array,
+    columns: Columns,
+    starts: Array,
+    y: Array,
+    w: Array,
+    b: float,
+    base: Array,
+    h: Array,
+    upper: Array,
+    sums: Array,
+) -> tuple[Array, Array]:
+    """In one pass: the margins m, the multipliers a = clip(base - h m), and each class's sum of a y x."""
+    margins, a = np.empty(len(y)), np.empty(len(y))
+    for i in range(len(y)):
+        start, stop = starts[i], starts[i + 1]
+        margins[i] = y[i] * (_dot(values, columns, start, stop, w) + b)
+        a[i] = min(max(base[i] - h[i] * margins[i], 0.0), upper[i])
+        if a[i] > 0:
+            _add(values, columns, start, stop, a[i] * y[i], sums[int(y[i] > 0)])
+    return margins, a
+
+
+@compiled
+def along_line(
+    pulls: Array, change: Array, step: float, h: Array, upper: Array
+) -> tuple[float, float, float]:
+    """The smoothed loss of newton.py when margins move by step * change, with two derivatives."""
+    value = slope = curvature = 0.0
+    for i in range(len(pulls)):
+        pull = pulls[i] - step * h[i] * change[i]
+        a = min(max(pull, 0.0), upper[i])
+        value += a * (pull - a / 2) / h[i] if a > 0 else 0.0
+        slope -= a * change[i]
+        curvature += h[i] * change[i] ** 2 if 0 < pull < upper[i] else 0.0
+    return value, slope, curvature
+
+
+@compiled
+def sweep(
+    values: Array,
+    columns: Columns,
+    starts: Array,
+    table: Array,
+    order: Array,
+    v: Array,
+    centre: Array,
+    has_intercept: bool,
+    rho: float,
+    anchor: float,
+    s: float,
+    threshold: float,
+) -> tuple[int, float, float, float, float]:
+    """Maximise the dual in each multiplier of `order` in turn, updating `table` and v.
+
+    Rows pressed against a bound by more than `threshold` are dropped, and the others move to the front of
+    `order`. Returns how many those are, the new s, the largest violation met, the sum of a |violation|,
+    and the sum of the rows' shares in the duality gap.
+    """
+    centre_length = v_centre = 0.0
+    for j in range(len(v)):
+        centre_length += centre[j] ** 2
+        v_centre += v[j] * centre[j]
+    kept, last = 0, len(order) - 1
+    worst = weighted = gap = 0.0
+    for place in range(len(order)):
+        far, near = order[min(place + 6, last)], order[min(place + 2, last)]
+        _prefetch(starts, far)
+        _prefetch(table, far)
+        _fetch(values, columns, starts[near], starts[near + 1])
+
+        i = order[place]
+        row, start, stop = table[i], starts[i], starts[i + 1]
+        if row.curvature == 0:  # measured on the first visit, while the row is in the cache anyway
+            row.lean = _dot(values, columns, start, stop, centre)
+            row.t = 1.0 if has_intercept else row.lean / max(centre_length, 1e-300)
+            length = _squared_length(values, start, stop) - row.t * (2 * row.lean - row.t * centre_length)
+            row.curvature = max(length + rho * row.t**2, 1e-12 * rho) + row.ridge
+
+        decision = _dot(values, columns, start, stop, v) - s * row.lean
+        decision += row.t * (anchor + s * (rho + centre_length) - v_centre)
+        slack = 1 - row.y * decision
+        gradient = slack - row.ridge * row.a
+        if (row.a == 0 and gradient <= 0) or (row.a == row.upper and gradient >= 0):
+            if abs(gradient) > threshold:
+                continue
+        else:
+            worst = max(worst, abs(gradient))
+            weighted += row.a * abs(gradient)
+            if row.ridge > 0:
+                gap += (gradient**2 - min(slack, 0.0) ** 2) / (2 * row.ridge)
+            else:
+                gap += gradient * (row.upper - row.a if gradient > 0 else -row.a)
+            a = min(max(row.a + gradient / row.curvature, 0.0), row.upper)
+            step = (a - row.a) * row.y
+            row.a = a
+            _add(values, columns, start, stop, step, v)
+            s += step * row.t
+            v_centre += step * row.lean
+        order[kept] = i
+        kept += 1
+    return kept, s, worst, weighted, gap
