@@ -9,6 +9,7 @@ from scipy import sparse
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR container
 
 
@@ -38,3 +39,13 @@ def _dense_moments(X: Floats, shares: Floats) -> tuple[Floats, Floats]:
             first[j] += share * offset
             second[j] += share * offset * offset
     return origin + first, np.maximum(second - first**2, 0.0)
+
+
+def shifted(X: Matrix, origin: Floats) -> Matrix:
+    """X - origin, in float64. Sparse data fills only the columns where `origin` is not zero."""
+    if not sparse.issparse(X):
+        return X - origin
+    X = sparse.csr_array(X, dtype=np.float64)
+    return (
+        X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None]) if origin.any() else X
+    )

@@ -90,3 +90,14 @@ class _Answers(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         return self.classes_[winners(self.decisions)]
+
+
+def checked_grid(name: str, values: ArrayLike, finite: bool = True) -> Floats:
+    """A user's grid of positive numbers, ascending and without repeats."""
+    try:
+        grid = np.unique(np.asarray(values, dtype=np.float64))
+    except (TypeError, ValueError):
+        grid = np.empty(0)
+    if not (len(grid) and (grid > 0).all() and (np.isfinite(grid).all() or not finite)):
+        raise ValueError(f"{name} must be a list of positive numbers; got {values!r}.")
+    return grid

@@ -18,19 +18,27 @@ BLOCK_ROWS, BLOCK_COLUMNS = 256, 1024
 
 @dataclass(frozen=True)
 class Terms:
-    """Multiples of kernel rows to add to a flat array of sums, grouped by row.
+    """Multiples of kernel rows to add to a flat array of sums, grouped so that each row is read once.
 
-    For each t in range(starts[k], starts[k + 1]), row rows[k] times factors[t] is added from targets[t] on.
+    For each t in range(*spans[k]), row rows[k] times factors[t] is added from position targets[t] on.
     """
 
     rows: Indices
-    starts: Indices
+    spans: Indices
     targets: Indices
     factors: Floats
 
-    def add_stored(self, values: Floats, slots: Indices, first: int, last: int, sums: Floats) -> None:
-        """Add columns first to last of the rows, which are values[slots]."""
-        _add_rows(values, slots, first, last, self.starts, self.targets, self.factors, sums)
+    @classmethod
+    def grouped(cls, sorted_rows: Indices, targets: Indices, factors: Floats) -> "Terms":
+        spans = _runs(sorted_rows)
+        return cls(sorted_rows[spans[:, 0]], spans, targets, factors)
+
+    def __getitem__(self, rows: Selection) -> "Terms":
+        return Terms(self.rows[rows], self.spans[rows], self.targets, self.factors)
+
+    def add_stored(self, store: Floats, slots: Indices, columns: slice, sums: Floats) -> None:
+        """Add the rows, whose values are store[slots, columns]."""
+        _add_rows(store, slots, columns.start, columns.stop, self.spans, self.targets, self.factors, sums)
 
     def add_computed(
         self, K: KernelMatrix, columns: Selection, sums: Floats, keep: tuple[Floats, Indices] | None = None
@@ -38,10 +46,7 @@ class Terms:
         """Compute the rows' `columns` and add them. `keep` is a store and each row's slot in it, or -1."""
         for part in even_slices(len(self.rows), BLOCK_ROWS):
             block = K.block(self.rows[part], columns)
-            starts = self.starts[part.start : part.stop + 1]
-            _add_rows(
-                block, np.arange(len(block)), 0, block.shape[1], starts, self.targets, self.factors, sums
-            )
+            self[part].add_stored(block, np.arange(len(block)), slice(0, block.shape[1]), sums)
             if keep is not None:
                 _keep_rows(block, keep[1][part], keep[0])
 
@@ -50,18 +55,16 @@ def expand(
     K: KernelMatrix, coefficients: Matrix, team: Team | None = None, columns: Indices | None = None
 ) -> Floats:
     """coefficients @ K[:, columns], summed in float64. Rows whose coefficients are zero are not computed."""
-    by_row = sparse.csc_array(coefficients, dtype=np.float64)
+    entries = sparse.csc_array(coefficients, dtype=np.float64).tocoo()
     width = K.shape[1] if columns is None else len(columns)
-    rows = np.flatnonzero(np.diff(by_row.indptr))
-    starts = np.append(by_row.indptr[rows], by_row.nnz).astype(np.int64)
-    terms = Terms(rows, starts, by_row.indices.astype(np.int64) * width, by_row.data)
-    sums = np.zeros(by_row.shape[0] * width)
+    terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64) * width, entries.data)
+    sums = np.zeros(entries.shape[0] * width)
 
     def add_tile(tile: slice) -> None:
         terms.add_computed(K, tile if columns is None else columns[tile], sums[tile.start :])
 
     (team or Team()).map(add_tile, even_slices(width, BLOCK_COLUMNS))
-    return sums.reshape(by_row.shape[0], width)
+    return sums.reshape(entries.shape[0], width)
 
 
 def even_slices(length: int, most: int) -> list[slice]:
@@ -70,20 +73,32 @@ def even_slices(length: int, most: int) -> list[slice]:
     return [slice(a, b) for a, b in pairwise(length * k // max(count, 1) for k in range(count + 1))]
 
 
+@njit(cache=True, nogil=True)
+def _runs(values: Indices) -> Indices:
+    """The start and the end of each run of equal values."""
+    spans, count = np.empty((len(values), 2), np.int64), 0
+    for t in range(len(values)):
+        if t == 0 or values[t] != values[t - 1]:
+            spans[count, 0] = t
+            count += 1
+        spans[count - 1, 1] = t + 1
+    return spans[:count]
+
+
 @njit(cache=True, nogil=True, fastmath={"contract"})
 def _add_rows(
-    values: Floats,
+    store: Floats,
     slots: Indices,
     first: int,
     last: int,
-    starts: Indices,
+    spans: Indices,
     targets: Indices,
     factors: Floats,
     sums: Floats,
 ) -> None:
     for k in range(len(slots)):
-        row = values[slots[k], first:last]
-        for term in range(starts[k], starts[k + 1]):
+        row = store[slots[k], first:last]
+        for term in range(spans[k, 0], spans[k, 1]):
             target, factor = sums[targets[term] : targets[term] + len(row)], factors[term]
             for j in range(len(row)):
                 target[j] += factor * row[j]

@@ -28,11 +28,18 @@ class KernelMatrix(ABC):
         parts = [slice(start, start + 64) for start in range(0, self.shape[0], 64)]
         return np.concatenate([self.block(part, part).diagonal() for part in parts], dtype=np.float64)
 
+    def magnitudes(self) -> Floats:
+        """A number for each row that grows with the rounding in its values."""
+        return self.diagonal()
+
 
 class _ProductMatrix(KernelMatrix):
     def __init__(self, left: Points, right: Points) -> None:
         self.left, self.right = left, right
         self.shape, self.dtype = (len(left), len(right)), left.squared_norms.dtype
+
+    def magnitudes(self) -> Floats:
+        return self.left.squared_norms
 
     def _sides(self, rows: Selection, columns: Selection) -> tuple[Points, Points]:
         left = self.left[rows]
@@ -139,7 +146,7 @@ def _negative_distances(
         for j in range(len(right)):
             norms = norm + right[j]
             distance = norms - row[j] - row[j]
-            distance = distance if distance > resolution * norms else zero  # what is left is rounding
+            distance = zero if distance < resolution * norms else distance  # so little is only rounding
             if not squared:
                 distance = np.sqrt(distance)
             row[j] = -(distance if distance < farthest else farthest)

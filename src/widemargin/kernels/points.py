@@ -8,9 +8,9 @@ from numba import njit
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Indices, Mask, Matrix, shifted
 
-Selection: TypeAlias = Indices | slice
+Selection: TypeAlias = Indices | Mask | slice
 
 DENSE_FROM = 0.05  # the share of stored entries at which BLAS overtakes sparse products
 MOST_DENSE_ENTRIES = 2**26  # sparse data is made dense only up to this size
@@ -85,10 +85,7 @@ def _dense_points(X: Matrix, rows: Indices, origin: Floats, scale: float, dtype:
 
 
 def _sparse_points(X: Matrix, origin: Floats, scale: float, dtype: DTypeLike) -> Points:
-    X = sparse.csr_array(X, dtype=np.float64)
-    if origin.any():
-        X = X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
-    X = X * scale
+    X = sparse.csr_array(shifted(X, origin) * scale)
     with np.errstate(over="ignore"):  # the solver sees infinite norms, and takes a wider type or refuses
         return Points(X.astype(dtype), X.power(2).sum(axis=1).astype(dtype))
 

@@ -1,6 +1,7 @@
 """The evidence that every fit leaves of how close it came to the optimum."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ class Certificate:
     @property
     def relative_gap(self) -> float | None:
         """The duality gap as a share of the objective."""
-        if not self.gap or self.dual_objective is None:
+        if self.gap in (None, 0, inf) or self.dual_objective is None:
             return self.gap
-        return self.gap / max(abs(self.objective), abs(self.dual_objective))
+        return (self.objective - self.dual_objective) / max(abs(self.objective), abs(self.dual_objective))
 
 
 class Certificates(tuple[Certificate, ...]):

@@ -1,0 +1,77 @@
+"""Sequential minimal optimisation on a kernel matrix that is in memory.
+
+Maximises y.beta - beta'(K + diag(ridge))beta / 2 over low <= beta <= high with sum(beta) fixed, where
+beta = y * alpha. Each step moves one pair: the coefficient with the largest gradient that can rise, and the
+partner that gains most (Fan, Chen & Lin 2005).
+"""
+
+import numpy as np
+from numba import njit
+
+from widemargin.arrays import Floats
+
+# LLVM vectorises the maximum of integers but no argmax, so a value and its index share one integer.
+INDEX_BITS = 16
+INDEX = 2**INDEX_BITS - 1
+
+
+@njit(inline="always")
+def _bits(value: float) -> int:
+    """For values that are not negative, an integer that sorts as they do."""
+    return int(np.float64(value).view(np.int64))
+
+
+@njit(inline="always")
+def _ranked(value: float, index: int) -> int:
+    """An integer that sorts as `value` does, with `index` in place of its last bits."""
+    bits = _bits(value)
+    return (bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)) & ~INDEX | index
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"})
+def smo(
+    K: Floats,
+    ridge: Floats,
+    least_curvature: Floats,
+    low: Floats,
+    high: Floats,
+    beta: Floats,
+    gradient: Floats,
+    tol: float,
+    max_steps: int,
+) -> int:
+    """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Returns the steps taken."""
+    n = len(beta)
+    diagonal = np.diag(K) + ridge
+    cannot_rise, cannot_fall = np.where(beta < high, 0.0, np.inf), np.where(beta > low, 0.0, np.inf)
+    i, j, step = 0, 0, 0.0
+    for steps in range(max_steps + 1):
+        row_i, row_j, steepest = K[i], K[j], _ranked(-np.inf, 0)
+        for t in range(n):
+            gradient[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
+            steepest = max(steepest, _ranked(gradient[t] - cannot_rise[t], t))
+
+        i = steepest & INDEX
+        row_i, top, own, floor = K[i], gradient[i] - cannot_rise[i], diagonal[i], least_curvature[i]
+        best, widest = 0, 0
+        for t in range(n):
+            slope = top - gradient[t] - cannot_fall[t]
+            slope = slope if slope > 0 else 0.0
+            curvature = own + diagonal[t] - 2.0 * row_i[t]
+            gain = slope * slope / (curvature if curvature > floor else floor)
+            best = max(best, _bits(gain) & ~INDEX | t)
+            widest = max(widest, _bits(slope))
+        if widest <= _bits(tol) or best <= INDEX or steps == max_steps:
+            break
+
+        j = best & INDEX
+        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
+        step = min((top - gradient[j]) / max(own + diagonal[j] - 2.0 * row_i[j], floor), room_i, room_j)
+        beta[i] = high[i] if step == room_i else beta[i] + step
+        beta[j] = low[j] if step == room_j else beta[j] - step
+        gradient[i] -= step * ridge[i]
+        gradient[j] += step * ridge[j]
+        for t in (i, j):
+            cannot_rise[t] = 0.0 if beta[t] < high[t] else np.inf
+            cannot_fall[t] = 0.0 if beta[t] > low[t] else np.inf
+    return steps
