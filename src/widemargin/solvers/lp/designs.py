@@ -1,0 +1,164 @@
+"""The programme's matrix M, seen only through blocks and products."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.kernels import KernelMatrix, expand
+from widemargin.kernels.expansion import even_slices
+from widemargin.kernels.points import DENSE_FROM, MOST_DENSE_ENTRIES, bulk_origin
+from widemargin.threads import Team
+
+MOST_STORED_SAMPLES = 4096  # 128 MB. A larger kernel matrix is computed as it is needed.
+TILE = 512
+
+
+class Design(ABC):
+    """A row for each sample, and a column for each coefficient."""
+
+    shape: tuple[int, int]
+
+    @abstractmethod
+    def block(self, rows: Indices, columns: Indices) -> Matrix:
+        """M[rows][:, columns], as a new array."""
+
+    @abstractmethod
+    def scores(self, a: Floats) -> Floats:
+        """M a. Zeros in `a` may cost nothing."""
+
+    @abstractmethod
+    def gains(self, multipliers: Floats) -> Floats:
+        """multipliers @ M, for each row of `multipliers`. Zeros may cost nothing."""
+
+    @abstractmethod
+    def sample(self, rows: Indices) -> "Design":
+        """The design that these samples would have on their own."""
+
+    @abstractmethod
+    def spread(self, a: Floats, rows: Indices) -> Floats:
+        """Coefficients of `sample(rows)`, as coefficients of this design."""
+
+
+class FeatureDesign(Design):
+    """M = X, as in LP1 and LP2."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X, self.shape = X, X.shape
+
+    @classmethod
+    def centred(cls, X: Matrix) -> tuple["FeatureDesign", Floats]:
+        """The design of X - origin, and that origin. Data far from zero would lose their digits to it."""
+        origin, entries = bulk_origin(X), X.shape[0] * X.shape[1]
+        if not sparse.issparse(X):
+            return cls(X - origin), origin
+        if DENSE_FROM * entries <= X.nnz and entries <= MOST_DENSE_ENTRIES:
+            return cls(X.toarray() - origin), origin
+        shift = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
+        return cls(sparse.csr_array(X) - shift), origin
+
+    def block(self, rows: Indices, columns: Indices) -> Matrix:
+        return _take(self.X, rows, columns)
+
+    def scores(self, a: Floats) -> Floats:
+        return self.X @ a
+
+    def gains(self, multipliers: Floats) -> Floats:
+        return multipliers @ self.X
+
+    def sample(self, rows: Indices) -> Design:
+        return FeatureDesign(self.X[rows])
+
+    def spread(self, a: Floats, rows: Indices) -> Floats:
+        return a
+
+
+class SampleDesign(Design):
+    """M = K[members, members] diag(sizes), as in LP3 to LP5.
+
+    The paper's columns also carry the labels, which a symmetric box makes no use of. A column's size is
+    its sample's weight: two equal columns in [-1, 1] are one in [-2, 2].
+    """
+
+    def __init__(self, K: KernelMatrix, members: Indices, sizes: Floats, team: Team) -> None:
+        self.K, self.members, self.sizes, self.team = K, members, sizes, team
+        self.shape = len(members), len(members)
+
+    @classmethod
+    def of(cls, K: KernelMatrix, members: Indices, sizes: Floats, team: Team) -> "SampleDesign":
+        small = len(members) <= MOST_STORED_SAMPLES
+        return (_StoredDesign if small else SampleDesign)(K, members, sizes, team)
+
+    def block(self, rows: Indices, columns: Indices) -> Matrix:
+        values = np.empty((len(rows), len(columns)))
+
+        def fill(tile: slice) -> None:
+            own = columns[tile]
+            values[:, tile] = self.K.block(self.members[rows], self.members[own]) * self.sizes[own]
+
+        self.team.map(fill, even_slices(len(columns), 2 * TILE))
+        return values
+
+    def scores(self, a: Floats) -> Floats:
+        return self._times_kernel((a * self.sizes)[None])[0]
+
+    def gains(self, multipliers: Floats) -> Floats:
+        return self._times_kernel(multipliers) * self.sizes
+
+    def sample(self, rows: Indices) -> Design:
+        return SampleDesign.of(self.K, self.members[rows], self._enlarged(rows), self.team)
+
+    def spread(self, a: Floats, rows: Indices) -> Floats:
+        whole = np.zeros(self.shape[1])
+        whole[rows] = a * self._enlarged(rows) / self.sizes[rows]
+        return whole
+
+    def _enlarged(self, rows: Indices) -> Floats:
+        return self.sizes[rows] * (self.sizes.sum() / self.sizes[rows].sum())
+
+    def _times_kernel(self, vectors: Floats) -> Floats:
+        coefficients = np.zeros((len(vectors), self.K.shape[0]))
+        coefficients[:, self.members] = vectors
+        return expand(self.K, coefficients, self.team, self.members)
+
+
+class _StoredDesign(SampleDesign):
+    """A kernel matrix small enough to keep. Its lower triangle is computed, and mirrored."""
+
+    def __init__(
+        self, K: KernelMatrix, members: Indices, sizes: Floats, team: Team, values: Floats | None = None
+    ) -> None:
+        super().__init__(K, members, sizes, team)
+        self.values = np.empty(self.shape) if values is None else values
+        if values is None:
+            tiles = even_slices(len(members), TILE)
+            team.map(self._fill, [(a, b) for k, a in enumerate(tiles) for b in tiles[: k + 1]])
+
+    def _fill(self, tile: tuple[slice, slice]) -> None:
+        rows, columns = tile
+        left = self.members[rows]
+        values = self.K.block(left, left if rows is columns else self.members[columns])
+        self.values[rows, columns], self.values[columns, rows] = values, values.T
+
+    def block(self, rows: Indices, columns: Indices) -> Matrix:
+        values = _take(self.values, rows, columns)
+        values *= self.sizes[columns]
+        return values
+
+    def sample(self, rows: Indices) -> Design:
+        values = _take(self.values, rows, rows)
+        return _StoredDesign(self.K, self.members[rows], self._enlarged(rows), self.team, values)
+
+    def _times_kernel(self, vectors: Floats) -> Floats:
+        used = np.flatnonzero(vectors.any(axis=0))
+        if 4 * len(used) < self.shape[0]:
+            return vectors[:, used] @ self.values[used]
+        return vectors @ self.values
+
+
+def _take(values: Matrix, rows: Indices, columns: Indices) -> Matrix:
+    """For sorted, distinct `columns`."""
+    if len(columns) == values.shape[1]:
+        return values[rows]
+    return values[rows][:, columns] if sparse.issparse(values) else values[rows].take(columns, axis=1)

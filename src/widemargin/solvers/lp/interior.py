@@ -1,0 +1,190 @@
+"""Mehrotra's interior-point method, with Gondzio's correctors, for one block of the programme.
+
+With A the block's rows, each times its label, both forms that it solves are
+
+    minimise     c.xi - r + penalty t
+    subject to   A a + y b + xi - r = s >= 0   (multiplier lam)     t - a = u >= 0   (multiplier p)
+                 xi >= 0                       (multiplier mu)      t + a = v >= 0   (multiplier q)
+
+Without a penalty t is held at 1, which is the paper's programme. With one, r is held and t is free. The
+multipliers lam then sum to some nu, and the answer, over t, is the paper's for the costs c / nu.
+
+The simplex method treats a kernel matrix as if it were sparse. Here a step is one symmetric product and
+one Cholesky factorisation, so nearly all of the time is spent in BLAS.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from widemargin.arrays import Floats, Matrix
+from widemargin.solvers.lp.newton import NewtonSolver, factorise
+from widemargin.solvers.lp.problem import class_shares, feasible_multipliers
+from widemargin.threads import Team
+
+PATIENCE = 6  # steps without a better gap, once it is small enough for rounding to be the cause
+ROUNDING = 1e-13
+CORRECTORS = 2
+
+
+@dataclass(frozen=True)
+class Block:
+    """A row or column may stand for `counts` merged ones. It then has as much weight in the barrier."""
+
+    A: Matrix
+    y: Floats
+    costs: Floats
+    penalty: float | None
+    row_counts: Floats
+    column_counts: Floats
+
+
+@dataclass(frozen=True)
+class Point:
+    """In the paper's terms: |a| <= 1, and `lam` is feasible for the block's costs over `nu`."""
+
+    a: Floats
+    b: float
+    r: float
+    lam: Floats
+    nu: float = 1.0
+    gap: float = np.inf
+    is_zero: bool = False  # the block's hulls meet, to rounding, in every column
+
+
+class _Step(NamedTuple):
+    primal: Floats  # s, xi, u, v
+    dual: Floats  # lam, mu, p, q
+    a: Floats
+    brt: Floats
+    primal_length: float
+    dual_length: float
+
+
+def solve_block(
+    block: Block, guess: Point, doubt: float, tol: float, max_steps: int, team: Team
+) -> tuple[Point, int]:
+    """The best point found, and the steps taken. `doubt` runs from 0 (trust `guess`) to 1 (start afresh)."""
+    path = _Path(block, guess, doubt, team)
+    best, best_step = path.measure(), 0
+    steps = 0
+    while steps < max_steps and best.gap > tol and not best.is_zero:
+        if steps - best_step >= PATIENCE or not path.advance(best.gap):
+            break
+        steps += 1
+        point = path.measure()
+        if point.gap < best.gap or best.gap > 0.01 or point.is_zero:
+            best, best_step = point, steps
+    return best, steps
+
+
+class _Path:
+    """An iterate near the central path. Bounds hold strictly throughout, and equations in the limit."""
+
+    def __init__(self, block: Block, guess: Point, doubt: float, team: Team) -> None:
+        self.block, self.team = block, team
+        A, y, c = block.A, block.y, block.costs
+        k, m = A.shape
+        self.cuts = slice(0, k), slice(k, 2 * k), slice(2 * k, 2 * k + m), slice(2 * k + m, None)
+        self.counts = np.concatenate([block.row_counts] * 2 + [block.column_counts] * 2)
+        self.noise = ROUNDING * (abs(A).sum(axis=0) / k)
+
+        even = class_shares(c, y)
+        lam = np.minimum((1 - doubt) * guess.lam + doubt * even, (1 - doubt / 2) * c)
+        self.a, self.brt = (1 - doubt) * guess.a, np.array([(1 - doubt) * guess.b, guess.r, 1.0])
+        excess, gains = A @ self.a + y * self.brt[0] - guess.r, lam @ A
+        # One of each complementary pair is now set. Its partner is what the equations ask for, but with
+        # the pair's product kept near the mean: a start far from the centre allows only short steps.
+        given = np.concatenate([lam, c - lam, 1 - self.a, 1 + self.a])
+        asked = np.maximum(np.concatenate([excess, -excess, gains, -gains]), 0)
+        typical = np.concatenate([lam, np.minimum(c - lam, even), given[2 * k :]])
+        level = self.counts * (asked @ typical + 1e-9) / self.counts.sum()
+        partner = np.minimum(asked, 10 * level / given) + level / given
+        self.primal = np.concatenate([partner[: 2 * k], given[2 * k :]])
+        self.dual = np.concatenate([given[: 2 * k], partner[2 * k :]])
+
+    def parts(self, stacked: Floats) -> tuple[Floats, ...]:
+        return tuple(stacked[cut] for cut in self.cuts)
+
+    def measure(self) -> Point:
+        """The nearest feasible pair, with its true gap."""
+        A, y, c, penalty = self.block.A, self.block.y, self.block.costs, self.block.penalty
+        (b, r, t), lam = self.brt, self.dual[self.cuts[0]]
+        nu = min(lam.sum(), 2 * c[y > 0].sum(), 2 * c[y < 0].sum()) if penalty else 1.0
+        feasible = feasible_multipliers(lam / nu, y, c / nu)
+        self.margins, self.gains = A @ self.a + y * b, lam @ A
+        distances = np.abs(feasible @ A)
+        point = Point(np.clip(self.a / t, -1, 1), b / t, r / t, feasible, nu)
+        if (distances <= self.noise).all():
+            return replace(point, is_zero=True)
+        limit = distances.sum()
+        reached = (r - c @ np.maximum(r - self.margins, 0) / nu) / t
+        return replace(
+            point, gap=max(abs(1 - reached / limit), abs(1 - nu * limit / penalty) if penalty else 0)
+        )
+
+    def advance(self, gap: float) -> bool:
+        """Take one step, unless float64 has no more to give."""
+        primal, dual = self.primal, self.dual
+        products = primal @ dual
+        if products < 1e-22 * self.brt[2] or (solver := self._linearise()) is None:
+            return False
+        step = self._direction(solver, -dual)
+        left = (primal + step.primal_length * step.primal) @ (dual + step.dual_length * step.dual)
+        centre = self.counts * ((left / products) ** 3 * products / self.counts.sum())
+        target = (centre - step.primal * step.dual) / primal - dual
+        step = self._direction(solver, target)
+        for _ in range(CORRECTORS):
+            if min(step.primal_length, step.dual_length) > 0.9:
+                break
+            trial = primal + min(1, 1.3 * step.primal_length + 0.2) * step.primal
+            trial *= dual + min(1, 1.3 * step.dual_length + 0.2) * step.dual
+            target = (
+                target + np.maximum(np.clip(trial, centre / 10, 10 * centre) - trial, -10 * centre) / primal
+            )
+            better = self._direction(solver, target)
+            if better.primal_length + better.dual_length < step.primal_length + step.dual_length + 0.02:
+                break
+            step = better
+        if not (np.isfinite(step.primal).all() and np.isfinite(step.dual).all()):
+            return False
+        caution = min(max(0.99, 1 - gap), 0.9999)
+        primal += caution * step.primal_length * step.primal
+        self.a += caution * step.primal_length * step.a
+        self.brt += caution * step.primal_length * step.brt
+        dual += caution * step.dual_length * step.dual
+        return True
+
+    def _linearise(self) -> NewtonSolver | None:
+        """Eliminate all but lam, a, b and the free one of r and t."""
+        A, y = self.block.A, self.block.y
+        self.ratio = self.dual / self.primal
+        ws, wxi, wu, wv = self.parts(self.ratio)
+        stiffness = wu + wv
+        self.lean = (wu - wv) / stiffness  # how each a follows t: 1 at its upper bound, -1 at its lower
+        if self.block.penalty:
+            last, last_stiffness = A @ self.lean, float(4 * wu @ (wv / stiffness))
+        else:
+            last, last_stiffness = -np.ones_like(y), 0.0
+        border = np.column_stack([y, last])
+        return factorise(A, border, 1 / ws + 1 / wxi, stiffness, last_stiffness, self.team)
+
+    def _direction(self, solver: NewtonSolver, target: Floats) -> _Step:
+        """The Newton step in which d(dual) + ratio d(primal) = target."""
+        y, c, penalty = self.block.y, self.block.costs, self.block.penalty
+        (s, xi, _, _), (lam, mu, p, q) = self.parts(self.primal), self.parts(self.dual)
+        (ts, txi, tu, tv), (ws, wxi, _, _) = self.parts(target), self.parts(self.ratio)
+        unspent = c - lam - mu
+        f = ts / ws - (txi - unspent) / wxi - (self.margins + xi - self.brt[1] - s)
+        g = tu - tv - (self.gains - p + q)
+        h = penalty - (p + q + tu + tv).sum() + self.lean @ g if penalty else lam.sum() - 1
+        dlam, da, (db, dlast) = solver(f, g, np.array([-(y @ lam), h]))
+        dr, dt = (0.0, dlast) if penalty else (dlast, 0.0)
+        da = da + self.lean * dt
+        dmu = unspent - dlam
+        primal = np.concatenate([(ts - dlam) / ws, (txi - dmu) / wxi, dt - da, dt + da])
+        dual = target - self.ratio * primal
+        dual[self.cuts[0]], dual[self.cuts[1]] = dlam, dmu
+        lengths = (1 / max(1.0, -(dx / x).min()) for x, dx in ((self.primal, primal), (self.dual, dual)))
+        return _Step(primal, dual, da, np.array([db, dr, dt]), *lengths)
