@@ -1,0 +1,198 @@
+"""Newton's method for q > 1, stopped by the duality gap.
+
+At the optimum the residual r = t - B w and the weights satisfy B' r = c sign(w) |w|^(q-1). Each step
+replaces that curve by its tangent at a pivot, which leaves a ridge regression with one unknown a sample.
+For q <= 2 the dual is smooth, and guides the choice of the next pivot; for q > 2 the objective is.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from widemargin.arrays import Floats
+from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.lq.design import Design
+from widemargin.solvers.lq.linear import RidgeSystem
+from widemargin.solvers.lq.objective import Problem, signed_power
+
+MAX_ITER = 500
+STEEPEST = 12  # a larger exponent p in the dual is approached by doubling
+STIFFEST = 1e10  # the most that one column may outweigh the others in the linear system
+PATIENCE = 3
+
+
+class Estimate(NamedTuple):
+    """Weights, a dual point, the weights' objective, and the gap between the two."""
+
+    w: Floats
+    r: Floats
+    value: float
+    gap: float
+
+
+def newton_path(
+    design: Design, t: Floats, cs: Sequence[float], q: float, tol: float, max_iter: int | None
+) -> Iterator[tuple[Floats, Certificate]]:
+    """The solution at each of the decreasing `cs`. Each starts from the last."""
+    system, p, last = RidgeSystem(design), q / (q - 1), None
+    gentler = [p / 2**k for k in range(math.ceil(math.log2(p / STEEPEST)), 0, -1)]
+    for c in cs:
+        last = None if gentler else last
+        for stage in gentler:
+            last, _ = _solve(Problem(design, t, c, stage / (stage - 1)), system, last, 1e-4, MAX_ITER)
+        last, certificate = _solve(Problem(design, t, c, q), system, last, tol, max_iter or MAX_ITER)
+        yield last.w, certificate
+
+
+def _solve(
+    problem: Problem, system: RidgeSystem, start: Estimate | None, tol: float, max_iter: int
+) -> tuple[Estimate, Certificate]:
+    t = problem.t
+    at_zero = float(t @ t) / 2
+    best, history = Estimate(np.zeros(problem.design.n_features), t, at_zero, at_zero), []
+    if (start is None or not start.w.any()) and not problem.design.correlate(t).any():
+        return best._replace(gap=0.0), Certificate(at_zero, True, 0, (at_zero,), at_zero)
+    steps = _dual_steps if problem.q <= 2 else _primal_steps
+    converged = False
+    with np.errstate(all="ignore"):  # trial points may overflow, and are then passed over
+        for estimate in islice(steps(problem, system, start), max_iter):
+            history.append(estimate.value)
+            best = estimate if estimate.gap < best.gap else best
+            # t - B w is known only to rounding, which must not count against a still smaller objective.
+            if converged := best.gap <= tol * best.value + 1e-28 * at_zero:
+                break
+    bound = max(best.value - best.gap, 0.0)
+    return best, Certificate(best.value, converged, len(history), tuple(history), bound)
+
+
+def _estimate(problem: Problem, w: Floats, r: Floats, v: Floats) -> Estimate:
+    return Estimate(w, r, *problem.gap(w, problem.t - problem.design.apply(w), r, v))
+
+
+def _dual_steps(problem: Problem, system: RidgeSystem, start: Estimate | None) -> Iterator[Estimate]:
+    """For q <= 2: damped Newton on the dual."""
+    design, t, c, q = problem.design, problem.t, problem.c, problem.q
+    r = t if start is None else start.r
+    v = design.correlate(r)
+    scale = _best_dual_scale(problem, r, v)
+    r, v = scale * r, scale * v
+    w = signed_power(v / c, 1 / (q - 1))
+    while True:
+        D = (np.abs(v) / c) ** ((2 - q) / (q - 1)) / (c * (q - 1))
+        g = t - r - design.apply(w)
+        dr, dv, dw = system.solve(D, g)
+        yield _estimate(problem, w + dw, r + dr, v + dv)
+
+        share = 1 - 1 / q
+        conjugate, linear, square, slope = share * (w @ v), (t - r) @ dr, dr @ dr / 2, g @ dr
+        for step in (0.5**k for k in range(70)):
+            moved = v + step * dv
+            w = signed_power(moved / c, 1 / (q - 1))
+            rise = step * linear - step**2 * square - (share * (w @ moved) - conjugate)
+            if rise >= 0.2 * step * slope - 1e-14 * conjugate / share:
+                break
+        else:
+            return
+        r, v = r + step * dr, moved
+
+
+def _best_dual_scale(problem: Problem, r: Floats, v: Floats) -> float:
+    """The s that maximises the dual at s r: the root of s r.r + s^(p-1) c sum |v/c|^p = t.r."""
+    c, p = problem.c, problem.q / (problem.q - 1)
+    largest, goal = np.abs(v).max(), problem.t @ r
+    if largest == 0 or goal <= 0:
+        return 1.0
+    log_power = math.log(c * ((np.abs(v) / largest) ** p).sum()) + p * math.log(largest / c)
+    first, second = math.log(r @ r / goal), log_power - math.log(goal)
+    log_s = min(-first, -second / (p - 1))
+    for _ in range(6):
+        linear, power = math.exp(first + log_s), math.exp(second + (p - 1) * log_s)
+        log_s -= (linear + power - 1) / (linear + (p - 1) * power)
+    return math.exp(log_s)
+
+
+def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None) -> Iterator[Estimate]:
+    """For q > 2: full steps while they keep narrowing the gap, then damped Newton on the objective."""
+    design, t, c, q = problem.design, problem.t, problem.c, problem.q
+    w, r = (_first_weights(problem), np.zeros_like(t)) if start is None else (start.w, start.r)
+    v = design.correlate(r)
+    narrowest, anchor, setbacks = math.inf, w, 0
+    while setbacks < PATIENCE:
+        on_tangent, r, v = _tangent_solution(problem, system, w, r, v)
+        yield (estimate := _estimate(problem, on_tangent, r, v))
+        if estimate.gap < narrowest and estimate.value < t @ t:
+            narrowest, anchor = estimate.gap, on_tangent
+        else:
+            setbacks += 1 if math.isfinite(estimate.gap) else PATIENCE
+        w = _nearer(problem, w, on_tangent, signed_power(v / c, 1 / (q - 1)))
+
+    w, r, v = anchor, np.zeros_like(r), np.zeros_like(v)
+    stalls = 0
+    while stalls < PATIENCE:
+        on_tangent, r, v = _tangent_solution(problem, system, w, r, v)
+        moved = _line_search(problem, w, on_tangent - w)
+        residual = t - design.apply(moved)
+        pairs = [(on_tangent, r, v), (moved, r, v), (moved, residual, design.correlate(residual))]
+        yield min(
+            (_estimate(problem, *pair) for pair in pairs),
+            key=lambda each: np.nan_to_num(each.gap, nan=np.inf),
+        )
+        if moved is w:  # close to the optimum, rounding hides the objective's fall before the gap closes
+            stalls, moved = stalls + 1, on_tangent
+        w = moved
+
+
+def _tangent_solution(
+    problem: Problem, system: RidgeSystem, w: Floats, r: Floats, v: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The weights, r and B' r that solve the problem with the curve replaced by its tangent at w."""
+    off_curve = v - problem.c * signed_power(w, problem.q - 1)
+    dr, dv, dw = system.solve(_compliances(problem, w), problem.t - r - problem.design.apply(w), off_curve)
+    return w + dw, r + dr, v + dv
+
+
+def _first_weights(problem: Problem) -> Floats:
+    """About what each feature would get alone, scaled down to fit together."""
+    design, v = problem.design, problem.design.correlate(problem.t)
+    w = np.minimum(np.abs(v) / design.squared_norms, np.abs(v / problem.c) ** (1 / (problem.q - 1)))
+    w = np.copysign(w, v)
+    outputs = design.apply(w)
+    return w * min(1.0, (w @ v) / (outputs @ outputs))
+
+
+def _compliances(problem: Problem, w: Floats) -> Floats:
+    """The inverse of the penalty's curvature, capped where w is near zero."""
+    design, q = problem.design, problem.q
+    loads = np.minimum(design.squared_norms / (problem.c * (q - 1) * np.abs(w) ** (q - 2)), 1e100)
+    if loads.max() > STIFFEST:
+        rank = max(design.n_features - design.n_samples, 0)
+        loads = np.minimum(loads, STIFFEST * (1 + np.partition(loads, rank)[rank]))
+    return loads / design.squared_norms
+
+
+def _nearer(problem: Problem, w: Floats, on_tangent: Floats, on_curve: Floats) -> Floats:
+    """The next pivot. With one feature, the solution lies between the two candidates.
+
+    The nearer one therefore never overshoots. Where the penalty curves more than the data, `on_curve` is
+    close to the solution, and is taken anyway.
+    """
+    c, q = problem.c, problem.q
+    curvatures = c * (q - 1) * np.minimum(np.abs(w), np.abs(on_curve)) ** (q - 2)
+    is_nearer = np.abs(on_curve - w) < np.abs(on_tangent - w)
+    return np.where(is_nearer | (curvatures > problem.design.squared_norms), on_curve, on_tangent)
+
+
+def _line_search(problem: Problem, w: Floats, direction: Floats) -> Floats:
+    """The lowest point on the line, among w itself and steps that are powers of two."""
+    residual, change = problem.t - problem.design.apply(w), problem.design.apply(direction)
+    lowest, best = problem.value(w, residual), w
+    for step in 0.5 ** np.arange(-3, 120):
+        value = problem.value(moved := w + step * direction, residual - step * change)
+        if value < lowest:
+            lowest, best = value, moved
+        elif best is not w:
+            break
+    return best

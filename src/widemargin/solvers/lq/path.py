@@ -1,0 +1,107 @@
+"""Whole grids of (c, q), for each machine, by the default solvers or the paper's."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.lq import cg
+from widemargin.solvers.lq.descent import Descent
+from widemargin.solvers.lq.design import Regression, regression
+from widemargin.solvers.lq.newton import newton_path
+from widemargin.solvers.lq.objective import TOL
+from widemargin.threads import Team
+
+Point = tuple[float, float]  # (c, q)
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """Indexed by grid point, then by machine. `coefs` covers only the data's columns `features`."""
+
+    coefs: Floats
+    intercepts: Floats
+    certificates: list[list[Certificate]]
+    features: Indices
+
+    @property
+    def n_unconverged(self) -> int:
+        return sum(not machine.converged for point in self.certificates for machine in point)
+
+    def scores(self, X: Matrix) -> Floats:
+        """The machines' outputs on `X`, by grid point, sample and machine."""
+        kept = X if len(self.features) == X.shape[1] else X[:, self.features]
+        flat = kept @ self.coefs.reshape(self.intercepts.size, len(self.features)).T + self.intercepts.ravel()
+        return flat.reshape(-1, *self.intercepts.shape).transpose(1, 0, 2)
+
+    def widened(self, n_features: int) -> Floats:
+        """`coefs` with a zero for each of the other columns."""
+        if len(self.features) == n_features:
+            return self.coefs
+        coefs = np.zeros((*self.intercepts.shape, n_features))
+        coefs[..., self.features] = self.coefs
+        return coefs
+
+
+def solve_grid(
+    data: Regression, points: Sequence[Point], tol: float | None, max_iter: int | None, team: Team
+) -> Solutions:
+    """By the default solvers. Points that share a q share their work."""
+    coefs = np.empty((len(points), len(data.targets), data.design.n_features))
+    certificates: dict[tuple[int, int], Certificate] = {}
+
+    def solve(task: tuple[float, int]) -> None:
+        q, machine = task
+        order = sorted(
+            (index for index, point in enumerate(points) if point[1] == q), key=lambda i: -points[i][0]
+        )
+        cs, problem = [points[index][0] for index in order], (data.design, data.targets[machine])
+        solutions: Iterator[tuple[Floats, Certificate]]
+        if q <= 1:
+            solutions = map(Descent(*problem, q, tol or TOL, max_iter).solve, cs)
+        else:
+            solutions = newton_path(*problem, cs, q, tol or TOL, max_iter)
+        for index, solution in zip(order, solutions, strict=True):
+            coefs[index, machine], certificates[index, machine] = solution
+
+    machines = range(len(data.targets))
+    team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
+    by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
+    return Solutions(coefs, data.target_means - coefs @ data.column_means, by_point, data.features)
+
+
+def solve_grid_by_cg(
+    X: Matrix,
+    signs: Floats,
+    weights: Floats,
+    fit_intercept: bool,
+    points: Sequence[Point],
+    tol: float | None,
+    max_iter: int | None,
+    team: Team,
+) -> Solutions:
+    """By the paper's method, whose intercept is the penalised weight of a column of ones."""
+    width = X.shape[1]
+    if fit_intercept:
+        ones = np.ones((X.shape[0], 1), dtype=X.dtype)
+        X = sparse.hstack([X, ones], format="csr") if sparse.issparse(X) else np.hstack([X, ones])
+    data = regression(X, signs, weights, centre=False, reduce=False)
+    design, (cs, qs) = data.design, np.array(points).T
+    if cg.uses_gram(design):
+        design.gram  # noqa: B018  (formed once, before the threads start)
+    # A block's rows should stay in the cache, unless the matrix that multiplies them is itself large.
+    size = max(32_000 // design.n_features, min(design.columns.size // (8 * design.n_features), 180), 1)
+    blocks = [slice(start, start + size) for start in range(0, len(points), size)]
+    solved = team.map(
+        lambda task: cg.reweighted_cg(design, task[0], cs[task[1]], qs[task[1]], tol or cg.TAU_1, max_iter),
+        [(t, block) for t in data.targets for block in blocks],
+    )
+    flat = [solution for block in solved for solution in block]
+    by_point = [flat[index :: len(points)] for index in range(len(points))]
+    w = np.array([[solution[0] for solution in point] for point in by_point])
+    intercepts = w[..., -1] if fit_intercept else np.zeros(w.shape[:2])
+    certificates = [[solution[1] for solution in point] for point in by_point]
+    return Solutions(np.ascontiguousarray(w[..., :width]), intercepts, certificates, np.arange(width))
