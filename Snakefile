@@ -1,0 +1,43 @@
+"""Reproduce the papers: `snakemake --cores 8`. docs/workflow.md lists the targets."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+configfile: Path(workflow.basedir, "config", "config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/experiments.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    """The report, and its records in MLflow."""
+    default_target: True
+    input:
+        rules.report.output,
+        rules.track.output,
+
+
+rule refetch:
+    """The same, after trying once more to download each data set that is missing."""
+    input:
+        rules.all.input,
+
+
+for paper in PLANS.values():
+
+    rule:
+        name:
+            paper.name
+        input:
+            paper.report_files(),
+            paper.exhibit_files(),
+            paper.chapter()["claims"],
+
+
+onstart:
+    refuse_second_run()

@@ -1,0 +1,33 @@
+"""The config's ``cortes1995`` section. config/config.yaml explains each key."""
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from widemargin.settings import Settings
+
+
+class Digits(Settings):
+    """How one set of digits is prepared, and how C is chosen for it."""
+
+    train_size: int | None = Field(ge=100)
+    deslant: bool
+    smoothing: NonNegativeFloat
+    pixel_range: tuple[float, float]
+    kernel_scale: PositiveFloat
+    Cs: list[PositiveFloat] = Field(min_length=1)
+    held_out: float = Field(ge=0.1, le=0.5)
+
+
+class Plane(Settings):
+    points: int = Field(ge=20, le=200)
+    C: PositiveFloat
+
+
+class Cortes(Settings):
+    seed: NonNegativeInt
+    plane: Plane
+    usps: Digits
+    usps_degrees: list[PositiveInt]
+    mnist: Digits
+    mnist_degree: PositiveInt
+    chunking_size: int = Field(ge=100)
+    permutation_size: int = Field(ge=100)

@@ -1,0 +1,78 @@
+"""A table as CSV, Markdown and LaTeX."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pylatexenc.latexencode import unicode_to_latex
+
+from widemargin.files import write_text
+from widemargin.reporting.exhibits import Exhibit
+from widemargin.reporting.layout import Grid, arrange
+from widemargin.reporting.storage import write_csv
+
+
+def write_table(table: Exhibit, stem: Path) -> None:
+    grid = arrange(table)
+    write_csv(stem.with_suffix(".csv"), *_wide(table))
+    write_text(stem.with_suffix(".md"), markdown(table.heading, grid))
+    write_text(stem.with_suffix(".tex"), latex(table.heading, grid))
+
+
+def _wide(table: Exhibit) -> tuple[list[str], list[dict[str, Any]]]:
+    """The paper's rows and columns, each column followed by its interval, published value and verdict."""
+    parts = {"ours": "{}", "low": "{} low", "high": "{} high"}
+    parts |= {"published": "{} published", "verdict": "{} verdict"}
+    rows: dict[str, dict[str, Any]] = {}
+    for cell in table.cells:
+        row = rows.setdefault(cell.row, {"row": cell.row, "data": ""})
+        if cell.data not in row["data"]:
+            row["data"] = "; ".join(filter(None, [row["data"], cell.data]))
+        for part, title in parts.items():
+            if (value := getattr(cell, part)) not in (None, ""):
+                row[title.format(cell.column)] = value
+    titles = dict.fromkeys(title.format(cell.column) for cell in table.cells for title in parts.values())
+    used = [title for title in titles if any(title in row for row in rows.values())]
+    return list(dict.fromkeys(["row", *used, "data"])), list(rows.values())
+
+
+def markdown(heading: str, grid: Grid) -> str:
+    def escape(text: object) -> str:
+        return re.sub(r"([\\`*_|<>]|\](?=\())", r"\\\1", str(text))
+
+    lines = [
+        [*grid.stubs, *grid.headers],
+        [":--"] * len(grid.stubs) + ["--:"] * len(grid.headers),
+        *([*line.labels, *map(str, line.places)] for line in grid.lines),
+    ]
+    body = "\n".join(f"| {' | '.join(map(escape, line))} |" for line in lines)
+    return "\n\n".join([f"**{escape(heading)}**", body, *map(escape, grid.notes)]) + "\n"
+
+
+def latex(heading: str, grid: Grid) -> str:
+    """A float to ``\\input``, which shrinks to the line's width if it must."""
+
+    def escape(text: object) -> str:
+        return unicode_to_latex(str(text), unknown_char_policy="replace", unknown_char_warning=False)
+
+    def line(texts: list[Any]) -> str:
+        # The empty group keeps a label's "[" or "*" from being read as an argument of the line before.
+        return "{}" + " & ".join(map(escape, texts)) + r" \\"
+
+    lines = [
+        r"% Needs \usepackage{amssymb,booktabs,graphicx}.",
+        r"\begin{table}[htbp]",
+        r"\centering",
+        rf"\textbf{{{escape(heading)}}}\par\medskip",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * len(grid.stubs)}{'r' * len(grid.headers)}}}",
+        r"\toprule",
+        line([*grid.stubs, *grid.headers]),
+        r"\midrule",
+        *(line([*each.labels, *each.places]) for each in grid.lines),
+        r"\bottomrule",
+        r"\end{tabular}}\par\medskip",
+        *(rf"{{\footnotesize {escape(note)}\par}}" for note in grid.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,142 @@
+"""What the rules look up: each job's files, threads and spec.
+
+A spec is the JSON that a step is called with. It holds all that the step's output depends on, the digest of
+its source included, and Snakemake reruns a job when its spec changes.
+"""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from widemargin.data.catalogue import catalogue
+from widemargin.papers import Figure, Generated, Job, Table
+from widemargin.reporting.results import Patterns, matches
+from widemargin.reproduction.config import Config, ConfigError, declaration
+from widemargin.reproduction.digest import digest
+
+NAME = r"[\w+.-]+"
+PREPARED = "resources/prepared"
+
+
+def spec(step: str, *modules: str, **arguments: Any) -> str:
+    """``modules`` are those that the step imports by name."""
+    code = digest(f"widemargin.reproduction.steps.{step}", *modules)
+    return to_json({"step": step, "code": code, **arguments})
+
+
+def to_json(content: Any) -> str:
+    return json.dumps(to_jsonable_python(content, inf_nan_mode="constants"))
+
+
+class PaperPlan:
+    """One paper's jobs and exhibits, under one config."""
+
+    def __init__(self, name: str, config: Config, project: Path) -> None:
+        self.name, self.config = name, config
+        self.paper, self.settings = declaration(name), config.section(name)
+        self.folder = f"{config.results.as_posix()}/{name}"
+        self.published = [os.path.relpath(file) for file in project.glob(f"config/published/{name}.csv")]
+        self.jobs = self._by_name("job", self.paper.jobs(self.settings))
+        self.exhibits = self._by_name("exhibit", self.paper.exhibits)
+        data = [job.data for job in self.jobs.values() if job.data]
+        generated = {to_json(each): each for each in data if isinstance(each, Generated)}
+        self.generated = self._by_name("generated data set", generated.values())
+        self.datasets = list(dict.fromkeys(each for each in data if isinstance(each, str)))
+        if unknown := [each for each in self.datasets if each not in catalogue()]:
+            raise ConfigError(f"{name}: no data set {unknown[0]!r}. There are: {', '.join(catalogue())}.")
+
+    def _by_name(self, kind: str, things: Iterable[Any]) -> dict[str, Any]:
+        things = list(things)
+        for name, count in Counter(thing.name for thing in things).items():
+            if count > 1:
+                raise ConfigError(f"{self.name}: the {kind} {name!r} comes {count} times.")
+            if not re.fullmatch(NAME, name):
+                raise ConfigError(f"{self.name}: {name!r} cannot name a {kind}: use letters, digits, _+.-")
+        return {thing.name: thing for thing in things}
+
+    def _module(self, name: str) -> str:
+        return f"widemargin.papers.{self.name}.{name}"
+
+    def records(self, needs: Patterns = "*") -> list[str]:
+        return [f"{self.folder}/records/{name}.json" for name in self.jobs if matches(name, needs)]
+
+    def data_files(self, job: Job) -> list[str]:
+        if isinstance(job.data, Path):
+            return [str(job.data)]
+        if isinstance(job.data, Generated):
+            stem = f"{self.folder}/data/{job.data.name}"
+        else:
+            stem = f"{PREPARED}/{job.data}"
+        return [f"{stem}.json", f"{stem}.npz"] if job.data else []
+
+    def exhibit_files(self) -> list[str]:
+        return [
+            f"{self.folder}/{'tables' if isinstance(exhibit, Table) else 'figures'}/{name}.json"
+            for name, exhibit in self.exhibits.items()
+        ]
+
+    def report_files(self) -> list[str]:
+        return [
+            f"reports/{self.name}/{name}.{suffix}"
+            for name, exhibit in self.exhibits.items()
+            for suffix in (("csv", "md", "tex") if isinstance(exhibit, Table) else ("png", "pdf"))
+        ]
+
+    def threads(self, job: Job) -> int:
+        return self.config.threads if job.parallel else 1
+
+    def generate_spec(self, data: Generated) -> str:
+        function = self._module(data.function)
+        return spec("generate", function, name=data.name, function=function, settings=dict(data.settings))
+
+    def experiment_spec(self, job: Job) -> str:
+        function = self._module(job.function)
+        return spec(
+            "experiment",
+            function,
+            paper=self.name,
+            job=job.name,
+            function=function,
+            settings=dict(job.settings),
+            data={Generated: "generated", str: "catalogue"}.get(type(job.data), job.data and "file"),
+            threads=self.threads(job),
+        )
+
+    def exhibit_spec(self, exhibit: Table | Figure) -> str:
+        shared = {"paper": self.name, "settings": self.settings, "item": asdict(exhibit)}
+        if isinstance(exhibit, Figure):
+            return spec("figure", self._module("figures"), **shared, reduced=self.config.reduced)
+        judging = {"rules": self.config.verdicts, "lost": self.paper.values_lost}
+        return spec("table", self._module("tables"), **shared, **judging, reduced=self.config.reduced)
+
+    def claims_spec(self) -> str:
+        return spec("claims", self._module("claims"), paper=self.name, settings=self.settings)
+
+    def chapter(self) -> dict[str, Any]:
+        """What the page and MLflow are told of the paper."""
+        about = {key: getattr(self.paper, key) for key in ("title", "citation", "choices", "diagrams")}
+        return about | {
+            "name": self.name,
+            "settings": self.settings,
+            "values_lost": self.paper.values_lost,
+            "records": self.records(),
+            "exhibits": self.exhibit_files(),
+            "claims": f"{self.folder}/claims.json",
+        }
+
+
+def report_spec(plans: Iterable[PaperPlan], config: Config) -> str:
+    return spec(
+        "report",
+        template=digest(extra="reporting/templates/*"),
+        chapters=[plan.chapter() for plan in plans],
+        rules=config.verdicts,
+        reduced=config.reduced,
+    )

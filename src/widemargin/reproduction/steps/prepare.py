@@ -1,0 +1,28 @@
+"""Fetch a data set of the catalogue, or its stand-in, and save it as arrays."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from widemargin.data.catalogue import Sources, local_state
+from widemargin.data.obtain import FetchFailed, Unavailable, obtain
+from widemargin.reporting.records import DataUsed
+from widemargin.reporting.storage import write_json
+
+
+def run(outputs: list[Path], name: str, sources: Sources, token: str, **_: Any) -> None:
+    receipt, arrays = outputs
+    try:
+        dataset = obtain(name, sources)
+    except FetchFailed as failure:
+        raise SystemExit(f"{failure} With `strict: true` in the config, that is an error.") from None
+    except Unavailable as reason:
+        arrays.touch()
+        used = DataUsed(name, missing=True, note=str(reason))
+    else:
+        dataset.save(arrays)
+        stand_in = dataset.source if dataset.stand_in else None
+        credit = f"{dataset.title}: {dataset.credit}"
+        used = DataUsed(name, stand_in, checksum=dataset.checksum, credit=credit, note=dataset.note)
+    state = local_state(name, sources)
+    write_json(receipt, {"data": asdict(used), "token": token, "state": state, "strict": sources.strict})

@@ -1,0 +1,21 @@
+rule experiment:
+    """Run one of a paper's jobs. No other rule trains."""
+    input:
+        lambda w: plan(w).data_files(job(w)),
+    output:
+        multiext(f"{RESULTS}/{{paper}}/records/{{name}}", ".json", ".npz"),
+    log:
+        "logs/{paper}/experiment/{name}.log",
+    params:
+        spec=lambda w: plan(w).experiment_spec(job(w)),
+    threads: lambda w: plan(w).threads(job(w))
+    resources:
+        real_cores=lambda w: REAL_CORES if job(w).timed else min(REAL_CORES, plan(w).threads(job(w))),
+        mem_mb=lambda w: job(w).memory_mb,
+        runtime=lambda w: job(w).minutes,
+    conda:
+        ENVIRONMENT
+    message:
+        "{wildcards.paper}: running {wildcards.name}"
+    shell:
+        STEP
