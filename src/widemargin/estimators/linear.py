@@ -7,11 +7,12 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import StrOptions
 from tqdm import tqdm
 
-from widemargin.arrays import Floats, column_moments
+from widemargin.arrays import Floats, Matrix, column_moments
 from widemargin.estimators.base import COUNT, POSITIVE_OR_INFINITE, DegenerateModelWarning, LinearClassifier
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.estimators.search import Fold, GridSearchMixin
@@ -22,6 +23,13 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 ADVICE = "Raise max_iter or tol, or standardise the features."
+
+
+def padded(machine: Machine, n_rows: int) -> tuple[Floats, Floats]:
+    """Signs and weights for every row. Those outside the machine weigh nothing, so X need not be copied."""
+    signs, weights = np.ones(n_rows), np.zeros(n_rows)
+    signs[machine.rows], weights[machine.rows] = machine.signs, machine.weights
+    return signs, weights
 
 
 class BaseLinearSVM(LinearClassifier):
@@ -41,10 +49,14 @@ class BaseLinearSVM(LinearClassifier):
     verbose: int
 
     def _problem(self, rows: Rows, machine: Machine, C: float) -> Problem:
-        """The machine's problem. Rows outside it get no weight, so that the data is never copied."""
-        signs, weights = np.ones(rows.n), np.zeros(rows.n)
-        signs[machine.rows], weights[machine.rows] = machine.signs, machine.weights
-        return Problem(rows, signs, weights, C, self.loss, self.fit_intercept)
+        return Problem(rows, *padded(machine, rows.n), C, self.loss, self.fit_intercept)
+
+    def _machine_scores(self, X: Matrix) -> Floats:
+        if sparse.issparse(X):
+            return super()._machine_scores(X)
+        # In batches, because the product makes a float64 copy of float32 rows.
+        batches = np.array_split(X, min(X.size // 2**18 + 1, len(X)))
+        return np.concatenate([batch @ self.coef_.T for batch in batches]) + self.intercept_
 
     def _each(
         self, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
@@ -149,7 +161,9 @@ class LinearSVM(BaseLinearSVM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to dense, sparse or DataFrame input. A sample's weight multiplies its C."""
-        data = self._training_set(X, y, sample_weight)
+        data = self._training_set(
+            X, y, sample_weight, ensure_all_finite=False
+        )  # the solver checks as it reads
         solutions = self._fit_exactly(data, Rows(data.X), self.C)
         self._certify((solution.certificate for solution in solutions), ADVICE)
         return self

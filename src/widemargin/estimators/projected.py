@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import assert_all_finite, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import StrOptions
 
 from widemargin.arrays import Floats
 from widemargin.estimators.base import COUNT
-from widemargin.estimators.linear import ADVICE, BaseLinearSVM
-from widemargin.estimators.machines import Machine, TrainingSet
+from widemargin.estimators.kernel import KernelSVM
+from widemargin.estimators.linear import ADVICE, BaseLinearSVM, padded
+from widemargin.estimators.machines import Machine
 from widemargin.solvers.certificate import Certificates
 from widemargin.solvers.linear import NotSeparableError, Rows, Solution, Watch, solve
 from widemargin.solvers.projection import Projection
@@ -34,7 +35,8 @@ class ProjectedSVM(BaseLinearSVM):
     Parameters
     ----------
     n_components : int or "auto", default="auto"
-        The columns of A. "auto" takes as many as fit in 128 MB, from 16 to 1,024 and at most `n_features`.
+        The columns of A. "auto" takes as many as fit in 128 MB (at least 16), up to `n_features` and to 256,
+        or 1,024 with `refine=False`.
     projection : {"gaussian", "sparse"}, default="gaussian"
         "sparse" has 8 entries for each feature, and is much faster on sparse data.
     recovery : {"dual", "none"}, default="dual"
@@ -73,7 +75,7 @@ class ProjectedSVM(BaseLinearSVM):
         "projection": [StrOptions({"gaussian", "sparse"})],
         "recovery": [StrOptions({"dual", "none"})],
         "refine": ["boolean"],
-        "solver": [StrOptions({"auto"})],
+        "solver": [StrOptions({"auto", "smo"})],
     }
 
     def __init__(
@@ -125,7 +127,7 @@ class ProjectedSVM(BaseLinearSVM):
         times = [perf_counter()]
         Z = self._project(rows, projection)
         times.append(perf_counter())
-        projected = self._solve_projected(Z, data, machines)
+        projected = self._solve_projected(Z, machines)
         del Z
         times.append(perf_counter())
         solutions = self._finish(rows, machines, projection, projected)
@@ -146,23 +148,22 @@ class ProjectedSVM(BaseLinearSVM):
     def _component_count(self, rows: Rows) -> int:
         if not isinstance(self.n_components, str):
             return int(self.n_components)
-        return min(
-            int(np.clip(PROJECTED_BYTES // (rows.n * rows.X.dtype.itemsize), 16, 1024)), rows.n_features
-        )
+        affordable = max(PROJECTED_BYTES // (rows.n * rows.X.dtype.itemsize), 16)
+        return min(affordable, 256 if self.refine else 1024, rows.n_features)
 
     def _project(self, rows: Rows, projection: Projection) -> Floats:
         with blas_threads(thread_count(self.n_jobs)), np.errstate(invalid="ignore", over="ignore"):
             Z = projection.apply(rows.X, rows.features)
-            spoilt = np.flatnonzero(~np.isfinite(Z.sum(axis=1)))
-        if spoilt.size:
-            assert_all_finite(rows.X[spoilt[:1]], input_name=f"X (row {spoilt[0]})")
-            raise ValueError(f"Row {spoilt[0]} of X is too large to project; scale the features.")
+            rows.require_finite(Z.sum(axis=1))
         return Z
 
-    def _solve_projected(self, Z: Floats, data: TrainingSet, machines: list[Machine]) -> list[Solution]:
+    def _solve_projected(self, Z: Floats, machines: list[Machine]) -> list[Solution]:
         rows, C, tol = Rows(Z), self.C, max(self.tol, 1e-2) if self.refine else self.tol
         if self.refine and np.isinf(C):  # the original data may be separable when the projected is not
             C = 100 / rows.spread
+
+        if self.solver == "smo":
+            return [self._smo(Z, machine, C, tol) for machine in machines]
 
         def work(machine: Machine, watch: Watch) -> Solution:
             return solve(self._problem(rows, machine, C), tol, self.max_iter, watch=watch)
@@ -173,6 +174,21 @@ class ProjectedSVM(BaseLinearSVM):
             raise NotSeparableError(
                 "Not separable after the projection; use a finite C, more components or refine=True."
             ) from None
+
+    def _smo(self, Z: Floats, machine: Machine, C: float, tol: float) -> Solution:
+        """Equations (39) to (44) are the SMO step with a linear kernel on Z, given the right sign in (41)."""
+        model = KernelSVM(
+            C,
+            "linear",
+            loss=self.loss,
+            tol=tol,
+            max_iter=self.max_iter,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        ).fit(Z, *padded(machine, len(Z)))
+        a = np.zeros(len(Z))
+        a[model.support_] = np.abs(model.dual_coef_[0])
+        return Solution(model.coef_[0], float(model.intercept_[0]), a, model.certificate_[0])
 
     def _finish(
         self, rows: Rows, machines: list[Machine], projection: Projection, projected: list[Solution]

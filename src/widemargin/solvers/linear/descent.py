@@ -19,19 +19,21 @@ from widemargin.solvers.linear.newton import expected_cost
 from widemargin.solvers.linear.problem import Bracket
 
 _STIFFNESS = 0.05  # rho, as a share of the data's spread
-_SHRINK = 0.3  # a row rests once it presses on its bound by this share of the last sweep's worst violation
+_SHRINK = 0.2  # a row rests once it presses on its bound by this share of the last sweep's worst violation
 _SWEEP_COST = 20_000  # nanoseconds of Python
 
 
 def descend(bracket: Bracket, w: Floats, b: float, a: Floats) -> None:
     """Sweep from (w, b) and a until the gap closes, or until Newton's method would have been cheaper."""
     problem, rows = bracket.problem, bracket.problem.rows
-    centre, centre_length = rows.centre, float(rows.centre @ rows.centre)
-    if centre_length > 1e9 * rows.spread:
+    spread, centre, centre_length = rows.spread, rows.centre, float(rows.centre @ rows.centre)
+    if centre_length > 1e9 * spread:
         return  # the implicit shift would drown in rounding
-    rho = _STIFFNESS * rows.spread if problem.has_intercept else min(_STIFFNESS * rows.spread, centre_length)
+    if centre_length < _STIFFNESS * spread:  # as good as centred, like most text
+        centre, centre_length = np.zeros(rows.d), 0.0
+    rho = _STIFFNESS * spread
     # w = u + beta along, and beta forgets this share of itself in a sweep:
-    along = 0 * centre if problem.has_intercept or rho == 0 else centre / centre_length
+    along = 0 * centre if problem.has_intercept or not centre_length else centre / centre_length
     decay = rho * float(along @ along)
 
     table = np.zeros(rows.n, loops.ROW)
@@ -40,26 +42,25 @@ def descend(bracket: Bracket, w: Floats, b: float, a: Floats) -> None:
     if a.any():
         a = np.minimum(a, problem.upper)
         _, table["a"], v = problem.dual(a, problem.class_sums(a))
-    s, beta = float(v @ along), b + float(w @ centre)
+    s, beta, total = float(v @ along), b + float(w @ centre), float(table["a"].sum())
 
     # One Newton step lands on the squared hinge's optimum, once the active rows are known.
     goal = max(bracket.tol, 1e-8) if problem.is_squared else bracket.tol
-    generator = np.random.default_rng(0)
     order = np.flatnonzero(problem.counted)
     threshold, previous, trust = np.inf, np.inf, 1.0
     spent, next_check = 0.0, 6 * rows.n * rows.row_cost
     while bracket.goes_on():
         problem.passes += len(order) / rows.n
         spent += len(order) * rows.row_cost + rows.d + _SWEEP_COST
-        generator.shuffle(order)
+        loops.shuffle(order, bracket.iterations)
         anchor = (1 - decay) * beta
-        kept, s, worst, weighted, gap = loops.sweep(
+        kept, s, growth, worst, weighted, gap = loops.sweep(
             *rows.arrays, table, order, v, centre, problem.has_intercept, rho, anchor, s, threshold
         )
         order, beta, threshold = order[:kept], anchor + rho * s, _SHRINK * worst
 
         # The sweep saw each row before its step, so it overstates the gap by about a sweep's progress.
-        total = table["a"].sum()
+        total += growth
         seen = min(gap, weighted + worst * total) / max(total / 2, 1e-300)
         estimate, previous = seen * min(seen / previous, 1.0) if previous < np.inf else seen, seen or np.inf
         budget = expected_cost(problem, kept) / 2

@@ -22,7 +22,7 @@ class Point:
     b: float
     margins: Floats  # y (X w + b)
     a: Floats
-    sums: Floats  # of a y x, over the negative and over the positive class
+    sums: Floats  # of a y x, over each class if there is an intercept, else over both
 
 
 class Problem:
@@ -47,8 +47,9 @@ class Problem:
     def survey(self, w: Floats, b: float, base: Floats, h: Floats | None = None) -> Point:
         """Read the data once, for the point (w, b) with multipliers clip(base - h margins)."""
         self.passes += 1
-        sums, h = np.zeros((2, self.rows.d)), np.zeros(self.rows.n) if h is None else h
+        sums, h = np.zeros((1 + self.has_intercept, self.rows.d)), np.zeros(self.rows.n) if h is None else h
         margins, a = loops.survey(*self.rows.arrays, self.y, w, float(b), base, h, self.upper, sums)
+        self.rows.require_finite(margins)
         return Point(w, b, margins, a, sums)
 
     def point(self, w: Floats, b: float, margins: Floats, pull: Floats) -> Point:
@@ -58,7 +59,7 @@ class Problem:
 
     def class_sums(self, a: Floats) -> Floats:
         self.passes += np.count_nonzero(a) / self.rows.n
-        sums = np.zeros((2, self.rows.d))
+        sums = np.zeros((1 + self.has_intercept, self.rows.d))
         loops.combine(*self.rows.arrays, a * self.y, sums)
         return sums
 
@@ -92,7 +93,7 @@ class Problem:
         total_positive = float(a @ positive)
         totals = np.array([float(a @ ~positive), total_positive])
         factors = totals.min() / np.maximum(totals, 1e-300) if self.has_intercept else np.ones(2)
-        a, v = a * factors[positive.view(np.uint8)], factors @ sums
+        a, v = a * factors[positive.view(np.uint8)], factors[: len(sums)] @ sums
         total, square = float(factors @ totals), float(v @ v + (self.ridge * a) @ a)
         if total == 0:
             return 0.0, a, v

@@ -3,7 +3,9 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils import assert_all_finite
 
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.solvers.linear import loops
@@ -27,13 +29,14 @@ class Rows:
             if X.nnz < self.n_features:
                 self.features, columns = np.unique(np.append(X.indices, 0), return_inverse=True)
                 X = sparse.csr_array((X.data, columns[:-1], X.indptr), shape=(self.n, len(self.features)))
-            values, columns, starts = X.data, _frozen(X.indices).view(f"u{X.indices.itemsize}"), X.indptr
+            values, columns, starts = X.data, X.indices.astype(np.int32, copy=False), X.indptr
+            columns = _frozen(columns).view(np.uint32)
         else:
             X = np.ascontiguousarray(X)
             values, columns, starts = X.reshape(-1), None, np.arange(self.n + 1) * self.n_features
         self.X, self.d, self.is_sparse = X, X.shape[1], columns is not None
         self.arrays = (_frozen(values), columns, starts.astype(np.uint64))
-        self.row_size = starts[-1] / self.n
+        self.row_size = max(float(starts[-1]) / self.n, 1.0)
 
     @property
     def row_cost(self) -> float:
@@ -56,6 +59,7 @@ class Rows:
     def spread(self) -> float:
         """About the mean squared distance from the centre, and never lost in the centre's rounding."""
         squares = self.combine_squares(self._sample).sum()
+        self.require_finite(squares)
         return float(max(squares - self.centre @ self.centre, 1e-14 * squares)) or 1.0
 
     def multiply(self, w: Floats, rows: Indices) -> Floats:
@@ -71,6 +75,12 @@ class Rows:
         out = np.zeros(self.d)
         loops.combine_squares(*self.arrays, factors, out)
         return out
+
+    def require_finite(self, results: ArrayLike) -> None:
+        """Blame X for results that are not finite. To check X beforehand would cost a pass."""
+        if not np.isfinite(results).all():
+            assert_all_finite(self.X, input_name="X")
+            raise ValueError("X has values too large to multiply; scale the features.")
 
     def widen(self, w: Floats) -> Floats:
         if self.features is None:
