@@ -17,16 +17,17 @@ def sweep(
     q: float,
     count: int,
     enough: float,
-) -> None:
+) -> bool:
     """Update `w` and its residual `r` in `count` passes over `features`, or until one gains under `enough`.
 
-    `bounds` holds the correlation that each of `features` must exceed to have a weight.
+    `bounds` holds the correlation that each of `features` must exceed to have a weight. Returns whether it
+    stopped for want of gain.
     """
     columns = design.columns
     values, rows, starts = (
         (columns.ravel(), None, None) if design.is_dense else (columns.data, columns.indices, columns.indptr)
     )
-    shift = _sweep(
+    shift, is_settled = _sweep(
         values,
         rows,
         starts,
@@ -43,6 +44,7 @@ def sweep(
     )
     if design.offsets is not None:
         r += shift * design.unit
+    return is_settled
 
 
 @njit(cache=True, nogil=True)
@@ -91,7 +93,7 @@ def _sweep(
     q: float,
     count: int,
     enough: float,
-) -> float:
+) -> tuple[float, bool]:
     # Centring a sparse column would touch every row, so that part of r is kept aside, as `shift` units.
     shift = 0.0
     for _ in range(count):
@@ -112,8 +114,8 @@ def _sweep(
                     shift += step * offsets[j]
                 gain += squared_norms[j] * step * step / 2
         if gain <= enough:
-            break
-    return shift
+            return shift, True
+    return shift, False
 
 
 @njit(cache=True, nogil=True)

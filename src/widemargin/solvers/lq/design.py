@@ -58,7 +58,11 @@ class Design:
 
     def select(self, features: Indices) -> "Design":
         offsets = None if self.offsets is None else self.offsets[features]
-        return Design(self.columns[features], self.squared_norms[features], offsets, self.unit)
+        columns = self.columns[features]
+        if not self.is_dense and columns.nnz >= DENSE_SHARE / 2 * len(features) * self.n_samples:
+            columns = columns.toarray()
+            return Design.of(columns if offsets is None else columns - np.outer(offsets, self.unit))
+        return Design(columns, self.squared_norms[features], offsets, self.unit)
 
     @cached_property
     def gram(self) -> Floats:
@@ -90,7 +94,7 @@ class Design:
             return np.inf
         entries = max(self.columns.size, 1)
         fill = entries / max(self.n_features * self.n_samples, 1)
-        forming = size / (2 * BLAS_GAIN) if self.is_dense else 3 * size * fill + 5 * size**2 / entries
+        forming = size / (2 * BLAS_GAIN) if self.is_dense else 12 * size * fill + 5 * size**2 / entries
         return forming + size**3 / (3 * BLAS_GAIN * entries)
 
     @cached_property

@@ -36,15 +36,31 @@ class Estimate(NamedTuple):
 def newton_path(
     design: Design, t: Floats, cs: Sequence[float], q: float, tol: float, max_iter: int | None
 ) -> Iterator[tuple[Floats, Certificate]]:
-    """The solution at each of the decreasing `cs`. Each starts from the last."""
-    system, p, last = RidgeSystem(design), q / (q - 1), None
+    """The solution at each of the decreasing `cs`. Each starts from those before it."""
+    system, p = RidgeSystem(design), q / (q - 1)
     gentler = [p / 2**k for k in range(math.ceil(math.log2(p / STEEPEST)), 0, -1)]
+    solved: list[tuple[float, Estimate]] = []
     for c in cs:
-        last = None if gentler else last
+        last = None if gentler or not solved else _extrapolated(solved, c)
         for stage in gentler:
             last, _ = _solve(Problem(design, t, c, stage / (stage - 1)), system, last, 1e-4, MAX_ITER)
         last, certificate = _solve(Problem(design, t, c, q), system, last, tol, max_iter or MAX_ITER)
+        solved = [*solved[-1:], (c, last)]
         yield last.w, certificate
+
+
+def _extrapolated(solved: list[tuple[float, Estimate]], c: float) -> Estimate:
+    """A start for c from the last two solutions: in log c, directions and log lengths go on in a line."""
+    (older_c, older), (newer_c, newer) = solved[0], solved[-1]
+    if older_c == newer_c or not (older.w.any() and newer.w.any()):
+        return newer
+    reach = min(math.log(c / newer_c) / math.log(newer_c / older_c), 1.0)
+
+    def onward(before: Floats, now: Floats) -> Floats:
+        growth = np.linalg.norm(now) / np.linalg.norm(before)
+        return (now + reach * (now - growth * before)) * growth**reach
+
+    return newer._replace(w=onward(older.w, newer.w), r=onward(older.r, newer.r))
 
 
 def _solve(

@@ -1,0 +1,72 @@
+"""A Newton step on the non-zero weights, for q <= 1.
+
+With their signs fixed the objective is smooth, and one step does what would take thousands of sweeps on
+correlated features.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from widemargin.arrays import Floats, Indices
+from widemargin.solvers.lq.design import Design
+from widemargin.solvers.lq.linear import FEW_PASSES, Solve, cholesky, conjugate_gradients
+from widemargin.solvers.lq.objective import Problem
+
+SMALL_FACE = 100
+
+
+def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort: int) -> None:
+    """Improve `w` and `r` in place, changing no sign and no zero.
+
+    The greater the `effort`, the costlier a factorisation may be before an approximate step replaces it.
+    """
+    if not len(support):
+        return
+    c, q, face, x = problem.c, problem.q, problem.design.select(support), w[support]
+    slopes = c * np.sign(x) * np.abs(x) ** (q - 1)
+    downhill, value = face.correlate(r) - slopes, problem.value(x, r)
+
+    def take(new: Floats) -> bool:
+        residual = r - face.apply(new - x)
+        is_better = problem.value(new, residual) <= value * (1 + 1e-15)
+        if is_better:
+            w[support], r[:] = new, residual
+        return is_better
+
+    if len(x) > SMALL_FACE and face.passes_to_factor(len(x)) > FEW_PASSES * 2 ** min(effort - 1, 20):
+        _projected_search(face, x, downhill, take)
+        return
+    # Without the penalty's negative curvature, the model lies above the objective: its step cannot fail.
+    for curvatures in ((q - 1) * slopes / x, 0.0) if q < 1 else (0.0,):
+        solve = cholesky(face.gram.copy(), curvatures, jitter=1e-11)
+        if solve and take(_walk(solve, x, solve(downhill))):
+            return
+
+
+def _walk(solve: Solve, x: Floats, step: Floats) -> Floats:
+    """Follow a Newton step. A weight that reaches zero stays there, and the step is turned to suit."""
+    x, turns = x.copy(), np.empty((0, len(x)))
+    while len(crossing := np.flatnonzero(x * (x + step) < 0)):
+        distances = -x[crossing] / step[crossing]
+        j, distance = crossing[distances.argmin()], distances.min()
+        x += distance * step
+        x[j] = 0
+        # Column j of the inverse Hessian, given the weights that are already held at zero.
+        column = solve(np.eye(1, len(x), j)[0]) - turns[:, j] @ turns
+        if column[j] <= 0:
+            return x
+        step = (1 - distance) * (step - step[j] / column[j] * column) * (x != 0)
+        turns = np.vstack([turns, column / np.sqrt(column[j])])
+    return x + step
+
+
+def _projected_search(face: Design, x: Floats, downhill: Floats, take: Callable[[Floats], bool]) -> None:
+    """For faces too large to factorise: an approximate step, with weights that cross zero set to zero."""
+    step, _ = conjugate_gradients(
+        lambda z: face.correlate(face.apply(z)), face.squared_norms, downhill, rtol=0.03, max_iter=40
+    )
+    for length in 0.5 ** np.arange(8):
+        new = x + length * step
+        if take(np.where(new * x > 0, new, 0.0)):
+            return
