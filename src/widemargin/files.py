@@ -1,10 +1,23 @@
-"""Writing a file so that readers see all of the old content or all of the new."""
+"""Writing files atomically, and reading them through their compression."""
 
+import bz2
+import gzip
+import lzma
 import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+
+
+def open_content(path: Path, mode: str = "rb", **options: Any) -> Any:
+    """Open a file for reading, decompressed if its suffix says so."""
+    return COMPRESSIONS.get(path.suffix.lower(), open)(path, mode, **options)
 
 
 @contextmanager

@@ -2,16 +2,14 @@
 
 import hashlib
 import time
-import zlib
 from pathlib import Path
 
 import requests
-import smart_open
 from tqdm import tqdm
 from urllib3.exceptions import MaxRetryError
 
 from widemargin.data.catalogue import File, Sources, receipt
-from widemargin.files import atomic_path, write_text
+from widemargin.files import READ_ERRORS, atomic_path, open_content, write_text
 
 PAUSES = (0.0, 1.0, 3.0)  # seconds before each attempt at one address
 TIMEOUTS = (4.0, 60.0)  # seconds to connect, and between bytes
@@ -46,9 +44,9 @@ def fetch(name: str, file: File, sources: Sources) -> tuple[Path, str]:
 
 def _checksum(path: Path, file: File) -> str:
     try:
-        with smart_open.open(path, "rb") as content:
+        with open_content(path) as content:
             found = hashlib.file_digest(content, "sha256").hexdigest()
-    except (OSError, EOFError, zlib.error) as error:
+    except READ_ERRORS as error:
         raise Missing(f"is unreadable ({error})") from error
     if file.sha256 not in (None, found):
         raise Missing(f"has the wrong checksum ({found[:12]}...)")

@@ -1,0 +1,93 @@
+"""Labels that are kept in a second file, and joined to the samples by id or, lacking ids, by position."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from widemargin.data.readers import roles
+from widemargin.data.readers.cells import folded, positions
+from widemargin.data.readers.options import InputError, Options, quoted, some
+from widemargin.data.readers.rows import Rows
+from widemargin.data.readers.table import Table, distinct_names, read_table
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    where: str
+    labels: list[str]
+    ids: list[str] | None = None
+    groups: list[str] | None = None
+
+    @classmethod
+    def read(cls, source: str, rows: Rows, options: Options, notes: list[str]) -> Self:
+        named = (options.label, options.id, options.group)
+        hints = {*roles.HEADER_NAMES, *(folded(name) for name in named if name and not name.isdecimal())}
+        table = read_table(source, rows, Options(), hints, any(named), notes)
+        table = replace(table, names=distinct_names(table.names, []))
+        group = [column for column in positions(filter(None, [options.group]), table.names) if column >= 0]
+        label = [table.find(options.label, "--label")] if options.label else []
+        free = [c for c in range(table.shape[1]) if c not in group + label and any(table.column(c))]
+        ids = [column for column in positions(filter(None, [options.id]), table.names) if column >= 0]
+        if not ids and len(free + label) > 1:
+            ids = (roles.find_ids(table, free) or free)[:1]
+        if ids:
+            roles.require_distinct(table, *ids)
+        (column,) = label or [roles.find_label(table, [column for column in free if column not in ids])]
+        notes.append(f"The label is {quoted(table.names[column])} of {source}.")
+        return cls(
+            f"{source}: the label {quoted(table.names[column])}",
+            table.words(column),
+            table.column(*ids) if ids else None,
+            table.words(*group) if group else None,
+        )
+
+    def names_columns_of(self, table: Table) -> bool:
+        """Whether the ids are those of the table's columns, as in an expression table."""
+        across = self._share_of(table.names)
+        if self.ids is None:
+            return table.shape[1] - 1 == len(self.labels) != table.shape[0]
+        return across > 0 and across >= max(
+            self._share_of(table.column(c)) for c in self._id_candidates(table)
+        )
+
+    def id_column_of(self, table: Table) -> list[int]:
+        if self.ids is None:
+            return []
+        return [max(self._id_candidates(table), key=lambda column: self._share_of(table.column(column)))]
+
+    def _id_candidates(self, table: Table) -> list[int]:
+        return [*roles.find_ids(table, list(range(table.shape[1]))), 0]
+
+    def _share_of(self, names: list[str]) -> float:
+        return float(np.mean(positions(names, self.ids or ()) >= 0))
+
+    def in_order(self, source: str, count: int) -> tuple[list[str], list[str] | None]:
+        """The labels and groups, for samples that have no ids."""
+        if len(self.labels) != count:
+            raise InputError(
+                f"{self.where} has {len(self.labels):,} values, and {source} has {count:,} samples."
+            )
+        return self.labels, self.groups
+
+    def join(
+        self, table: Table, id_column: list[int], notes: list[str]
+    ) -> tuple[list[str], list[str] | None]:
+        """The label and group of each of the table's rows; "" where this file has none."""
+        if self.ids is None:
+            notes.append("The labels have no ids, so they are taken in order.")
+            return self.in_order(table.source, table.shape[0])
+        names = table.column(id_column[0])
+        found = positions(names, self.ids)
+        found[np.equal(names, "")] = -1
+        if (found < 0).all():
+            raise InputError(
+                f"{self.where} is for the samples {some(self.ids, 3)}. {table.source} has none of them: "
+                f"its columns are {some(table.names, 3)}, and its rows {some(names, 3)}."
+            )
+        labels = ["" if row < 0 else self.labels[row] for row in found]
+        if unlabelled := [name for name, label in zip(names, labels, strict=True) if not label]:
+            notes.append(f"No label for {len(unlabelled):,} in {table.source}: {some(unlabelled)}.")
+        if absent := [self.ids[row] for row in np.setdiff1d(np.arange(len(self.ids)), found)]:
+            notes.append(f"Labelled but not in {table.source}: {some(absent)}.")
+        return labels, self.groups and ["" if row < 0 else self.groups[row] for row in found]

@@ -1,0 +1,56 @@
+"""What a user can say about a file, and the error that asks them to. Imports stay light, for `--help`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Format = Literal["table", "sheet", "libsvm", "arff", "mat", "npz", "npy"]
+LARGEST = 1e150  # beyond this, squares overflow
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message is one line, with the place and the remedy."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the command-line option of the same name; docs/files.md explains them."""
+
+    label: str | None = None
+    labels: Path | None = None
+    id: str | None = None
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    number: tuple[str, ...] = ()
+    transpose: bool = False
+    format: Format | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    variable: str | None = None
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, for a message."""
+    items = list(items)
+    shown = ", ".join(quoted(item) if isinstance(item, str) else str(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def quoted(text: str) -> str:
+    """Users' text on one short line, with control characters escaped."""
+    return repr(str(text) if len(text) <= 60 else f"{text[:57]}...")
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    """Refuse, before allocating them, `size` bytes that the machine does not have."""
+    import psutil
+
+    if size > (free := psutil.virtual_memory().available):
+        raise InputError(
+            f"{what} needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. {remedy}"
+        )

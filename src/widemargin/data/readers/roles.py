@@ -1,0 +1,121 @@
+"""Which column of a table is the label, and which name the samples and so are no features."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from widemargin.data.readers.cells import folded, is_date, is_fraction, is_number, unify
+from widemargin.data.readers.options import InputError, quoted, some
+from widemargin.data.readers.table import Table
+
+MOST_CLASSES = 500
+LABEL_NAMES = ("label", "labels", "target")
+LABEL_NAMES_AT_AN_END = ("class", "y", "outcome", "diagnosis")  # in the middle, these are often features
+ID_NAMES = ("id", "sample", "subject", "patient", "name", "index", "row", "#", "no", "barcode", "unnamed: 0")
+HEADER_NAMES = frozenset(
+    {*LABEL_NAMES, "class", "outcome", "diagnosis", "id", "sample", "gene", "probe", "id_ref"}
+)
+_ends_in_id = re.compile(
+    r"(?i:[ _.-]id|^(sample|subject|patient)[ _.]?(id|name|no|number))$|[a-z]I[Dd]$"
+).search
+
+
+def objection_to_classes(labels: list[str]) -> str | None:
+    """Why these values cannot be the classes of a training set, if they cannot."""
+    counts = Counter(filter(None, labels))
+    if len(counts) < 2:
+        return f"has only one class, {some(counts)}" if counts else "is empty"
+    is_thin = 2 * len(counts) > counts.total()
+    if all(map(is_number, counts)):
+        has_fractions = any(map(is_fraction, counts)) and len(counts) > 2 and (is_thin or len(counts) > 10)
+        if has_fractions or (len(counts) > 20 and min(counts.values()) == 1):
+            return (
+                f"is continuous ({len(counts):,} values: {some(counts, 3)}), and these methods need classes"
+            )
+    if len(counts) > MOST_CLASSES or (is_thin and len(counts) > 10):
+        return f"has {len(counts):,} values in {counts.total():,} rows, which is too many for classes"
+    return None
+
+
+def find_label(table: Table, candidates: list[int]) -> int:
+    """The label among the candidate columns, where its name or place leaves no doubt."""
+    ends = {*candidates[:1], *candidates[-2:]}  # a separator at the end of each row leaves an empty column
+    candidates = [c for c in candidates if not (c in ends and table.is_blank(c))]
+    if not candidates:
+        raise InputError(f"{table.source} has no column left for the label.")
+    names = {folded(table.names[column]): column for column in reversed(candidates)}
+    others = [column for column in candidates[:2] if not _has_id_name(table.names[column])] or candidates
+    first, last = others[0], candidates[-1]
+    named = [names[name] for name in LABEL_NAMES if name in names]
+    named = named or [names[name] for name in LABEL_NAMES_AT_AN_END if names.get(name) in (first, last)]
+    if len(named) == 1 or len(candidates) == 1:
+        return (named or candidates)[0]
+    likely = [column for column in dict.fromkeys((first, last)) if _looks_like_classes(table.words(column))]
+    if not named and (likely == [last] or (len(likely) == 1 and table.header_line is None)):
+        return likely[0]
+    if table.header_line is None:
+        advice = "Give --label first, --label last or a column's number"
+        if not likely:
+            advice += f"; the last {objection_to_classes(table.words(last)) or 'does not look like classes'}"
+    else:
+        advice = f"Give --label COLUMN, from {some((table.names[column] for column in candidates), 15)}"
+    raise InputError(f"{table.source}: cannot tell which column is the label. {advice}.")
+
+
+def _looks_like_classes(words: list[str]) -> bool:
+    is_few = len(set(words)) <= max(2, len(words) / 2)
+    return is_few and not objection_to_classes(words) and not any(map(is_fraction, set(words)))
+
+
+def unified(words: list[str], name: str, notes: list[str]) -> list[str]:
+    """The words in one spelling each."""
+    spelling = unify(words)
+    if merged := [f"{quoted(old)} as {quoted(new)}" for old, new in spelling.items() if old != new]:
+        notes.append(f"In {name}, read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}.")
+    forms = Counter(map(folded, set(spelling.values())))
+    if apart := sorted(value for value in set(spelling.values()) if forms[folded(value)] > 1):
+        notes.append(f"In {name}, letter case tells these apart: {some(apart)}.")
+    return [spelling[word] for word in words]
+
+
+def find_ids(table: Table, candidates: list[int]) -> list[int]:
+    """The candidate columns that identify rows, by their name or, for the first column, its content."""
+    ids = [column for column in candidates if _has_id_name(table.names[column])]
+    ids = [column for column in ids if not any(map(is_fraction, table.words(column)))]
+    is_nameless = table.header_line is not None and table.names[0] in ("", "column 1")
+    if 0 in candidates and 0 not in ids and _identifies(table.words(0), is_nameless):
+        ids.append(0)
+    return sorted(ids, key=lambda column: folded(table.names[column]) == "name")
+
+
+def _has_id_name(name: str) -> bool:
+    return name.lower().removesuffix(".") in ID_NAMES or bool(_ends_in_id(name))
+
+
+def _identifies(words: list[str], is_nameless: bool) -> bool:
+    count, distinct = len(words), set(words) - {""}
+    if not distinct or any(map(is_fraction, distinct)) or any(map(is_date, distinct)):
+        return False
+    if is_nameless:  # as pandas and R write row names
+        return True
+    if not any(map(is_number, distinct)):
+        return count > 2 and len(distinct) >= 0.9 * count
+    if len(distinct) < count or count < 10 or not all(word.isdecimal() and len(word) < 19 for word in words):
+        return False
+    values = np.array(list(map(int, words)))
+    is_packed, is_rising = np.ptp(values) < 2 * count, (np.diff(values) > 0).all()
+    return bool(np.ptp(values) == count - 1 or (count >= 20 and (is_packed or is_rising)))
+
+
+def require_distinct(table: Table, column: int) -> None:
+    seen: dict[str, int] = {}
+    for row, name in enumerate(table.column(column)):
+        if name and seen.setdefault(name, row) != row:
+            if table.is_transposed:
+                raise InputError(f"{table.source}: the sample id {quoted(name)} heads two columns.")
+            raise InputError(
+                f"{table.place(row, column)}: the id {quoted(name)} is also on "
+                f"{table.row_place(seen[name])}. "
+                "Name the column in --group if such rows belong together, or else in --ignore or --text."
+            )

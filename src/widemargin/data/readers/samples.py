@@ -1,0 +1,141 @@
+"""The way in: any supported file, read for training or for a model that exists."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from widemargin.data.readers import matrices, roles, rows, tabular
+from widemargin.data.readers.arrays import matrix_and_labels, read_arrays
+from widemargin.data.readers.labels import LabelFile
+from widemargin.data.readers.libsvm import is_libsvm, read_libsvm
+from widemargin.data.readers.options import InputError, Options, quoted
+from widemargin.data.readers.schema import MatrixSchema, Samples, Schema, TableSchema
+from widemargin.files import COMPRESSIONS, READ_ERRORS
+
+SUFFIXES = {
+    **dict.fromkeys([".csv", ".tsv"], "table"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "sheet"),
+    **dict.fromkeys([".libsvm", ".svm", ".svmlight"], "libsvm"),
+    **{f".{kind}": kind for kind in ("arff", "mat", "npz", "npy")},
+}
+TEXT_FORMATS, TABLE_FORMATS = ("table", "arff", "libsvm"), ("table", "arff", "sheet")
+TABLE_OPTIONS = ("id", "ignore", "text", "number", "header", "separator", "decimal", "sheet")
+
+
+def read_samples(
+    path: str | os.PathLike[str], options: Options | None = None, schema: Schema | None = None
+) -> Samples:
+    """Read samples for training or, given a model's `schema`, as that model's training file was read.
+
+    Raises `InputError` where the file is faulty or could mean two things.
+    """
+    path, options, notes = Path(path), options or Options(), list[str]()
+    label_file = _label_file(Path(options.labels), options, notes) if options.labels else None
+    with _reading(path):
+        kind = options.format or _format(path)
+        if schema and isinstance(schema, TableSchema) != (kind in TABLE_FORMATS):
+            wanted = (
+                "a table with its columns" if isinstance(schema, TableSchema) else "LIBSVM text or an array"
+            )
+            raise InputError(f"The model was trained on {wanted}, and {path} is read as --format {kind}.")
+        if kind not in TABLE_FORMATS:
+            assert not isinstance(schema, TableSchema)
+            return _matrix_samples(path, kind, options, label_file, schema, notes)
+        with _rows(path, kind, options) as table_rows:
+            if isinstance(schema, TableSchema):
+                return tabular.prediction_samples(str(path), table_rows, options, label_file, schema, notes)
+            return tabular.training_samples(str(path), table_rows, options, label_file, notes)
+
+
+def frame_samples(frame: Any, schema: TableSchema) -> Samples:
+    """A pandas DataFrame, by the rules for a file."""
+    return tabular.prediction_samples("The DataFrame", rows.frame_rows(frame), Options(), None, schema, [])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.is_file():  # a pipe cannot be read twice, as finding the format does
+        raise InputError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}.")
+    try:
+        yield
+    except UnicodeError as error:
+        near = getattr(error, "object", b"")[max(getattr(error, "start", 0) - 20, 0) :][:30]
+        raise InputError(
+            f"{path} is not text in the expected encoding, near {quoted(near.decode(errors='replace'))}. "
+            "Give --encoding (Excel saves cp1252 or utf-16), or --format if it is not text."
+        ) from None
+    except READ_ERRORS as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _format(path: Path) -> str:
+    is_compressed = path.suffix.lower() in COMPRESSIONS
+    kind = SUFFIXES.get((Path(path.stem) if is_compressed else path).suffix.lower())
+    if is_compressed and kind not in (None, *TEXT_FORMATS):
+        raise InputError(f"{path}: only text formats can be compressed. Unpack it first.")
+    return kind or ("libsvm" if is_libsvm(path) else "table")
+
+
+@contextmanager
+def _rows(path: Path, kind: str, options: Options) -> Iterator[rows.Rows]:
+    if kind == "sheet":
+        yield rows.sheet_rows(path, options)
+    else:
+        with rows.open_text(path, options) as stream:
+            yield (
+                rows.arff_rows(path, stream) if kind == "arff" else rows.delimited_rows(path, stream, options)
+            )
+
+
+def _label_file(path: Path, options: Options, notes: list[str]) -> LabelFile:
+    with _reading(path):
+        kind = _format(path)
+        if kind in TABLE_FORMATS:
+            with _rows(path, kind, Options(encoding=options.encoding)) as table_rows:
+                return LabelFile.read(str(path), table_rows, options, notes)
+        if kind == "npy":
+            (y,) = read_arrays(path, kind).values()
+            if y.size == max(y.shape, default=0):
+                return LabelFile(f"{path}: the label", matrices.as_words(np.ravel(y)))
+    raise InputError(f"{path}: --labels takes a table, a list with one label a line, or a .npy vector.")
+
+
+def _matrix_samples(
+    path: Path,
+    kind: str,
+    options: Options,
+    label_file: LabelFile | None,
+    schema: MatrixSchema | None,
+    notes: list[str],
+) -> Samples:
+    unusable = [name for name in TABLE_OPTIONS if getattr(options, name) not in (None, ())]
+    unusable += ["group"] * bool(options.group and not (label_file and label_file.groups))
+    unusable += [name for name in ("transpose", "variable") if kind == "libsvm" and getattr(options, name)]
+    unusable += ["label"] * bool(kind == "libsvm" and options.label and not label_file)
+    if unusable:
+        raise InputError(f"--{unusable[0]} does not apply to {path}, which is read as --format {kind}.")
+    if kind == "libsvm":
+        (X, y), first_index = read_libsvm(path), 0
+    else:
+        (X, y), first_index = matrix_and_labels(path, read_arrays(path, kind), options, notes), 1
+        matrices.require_finite(str(path), X)
+
+    labels, groups = None if y is None else matrices.as_words(y), None
+    if label_file:
+        notes.append(f"{path} has no sample ids, so the labels are taken in order.")
+        labels, groups = label_file.in_order(str(path), X.shape[0])
+    if schema is None:
+        if labels is None:
+            advice = "" if kind == "libsvm" else ", or --label first or last if they are a column"
+            raise InputError(f"{path} has no labels. Give --labels FILE{advice}.")
+        labels = roles.unified(labels, "the label", notes)
+        matrices.require_classes(label_file.where if label_file else f"{path}: the label", labels)
+        if groups and "" in groups:
+            raise InputError(f"{options.labels}: sample {groups.index('') + 1} has no {options.group!r}.")
+        schema = matrices.schema_of(str(path), X, first_index)
+    X = matrices.conformed(str(path), X, first_index, schema, notes)
+    return Samples(X, schema, tabular.as_array(labels), groups=tabular.as_array(groups), notes=notes)

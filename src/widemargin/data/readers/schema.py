@@ -1,0 +1,62 @@
+"""What reading gives: the samples, and what a later file must match to be read the same way."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    """The features are the `numbers` columns, then one indicator for each of the `categories`."""
+
+    numbers: list[str]
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    label: str | None = None
+    id: str | None = None
+    decimal: str | None = None  # the mark, if the training file showed which it was
+    unnamed_columns: list[str] | None = None  # all the columns of a file that had no header
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.numbers, *self.categories]
+
+    @property
+    def feature_names(self) -> list[str]:
+        indicators = (f"{name}={value}" for name, values in self.categories.items() for value in values)
+        return [*self.numbers, *indicators]
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixSchema:
+    """The features are the `indices`, of the `width` that count from `base`."""
+
+    indices: np.ndarray
+    base: int
+    width: int
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"feature {index}" for index in self.indices]
+
+
+Schema = TableSchema | MatrixSchema
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A file's rows, ready for a model.
+
+    Attributes
+    ----------
+    X : floats, with NaN where missing: an array, a memory map or CSR.
+    labels, ids, groups : text, with "" where missing; None if the file has none.
+    notes : each choice that was made in reading, for the user to see.
+    """
+
+    X: Any
+    schema: Schema
+    labels: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
