@@ -41,12 +41,16 @@ class Entry(BaseModel):
     advice: str = ""
 
 
+def project_folder() -> Path:
+    """Where the Snakefile and config/ are: inside an installed wheel, or at the top of the source tree."""
+    packaged = _PACKAGE / "project"
+    return packaged if packaged.is_dir() else _PACKAGE.parents[1]
+
+
 @cache
 def catalogue() -> dict[str, Entry]:
-    """Every data set by name, from the copy of config/datasets.yaml in the wheel or the source tree."""
-    packaged = _PACKAGE / "project"
-    root = packaged if packaged.is_dir() else _PACKAGE.parents[1]
-    text = (root / "config" / "datasets.yaml").read_text(encoding="utf-8")
+    """Every data set by name."""
+    text = (project_folder() / "config" / "datasets.yaml").read_text(encoding="utf-8")
     return TypeAdapter(dict[str, Entry]).validate_python(yaml.safe_load(text))
 
 

@@ -1,6 +1,7 @@
 """What reading gives: the samples, and what a later file must match to be read the same way."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,3 +61,24 @@ class Samples:
     ids: np.ndarray | None = None
     groups: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The distinct labels in order: by value if all are numbers, so that +1 comes after -1."""
+        names = sorted(set(() if self.labels is None else self.labels) - {""})
+        try:
+            return sorted(names, key=float)
+        except ValueError:
+            return names
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """Each training sample's position in `classes`."""
+        assert self.labels is not None
+        codes = {name: code for code, name in enumerate(self.classes)}
+        return np.array([codes[label] for label in self.labels])
+
+    @property
+    def majority(self) -> float:
+        """The share of the commonest class."""
+        return float(np.bincount(self.y).max() / len(self.y))

@@ -142,9 +142,7 @@ def prediction_samples(
     if table.is_transposed and count:
         samples = numbers.is_number[:, columns[:count]].any(axis=1)
         if samples.any() and not samples.all():
-            notes.append(
-                f"Left out as annotation: {some(table.cell(int(row), 0) for row in np.flatnonzero(~samples))}."
-            )
+            notes.append(f"Left out as annotation: {some(np.array(table.column(0))[~samples])}.")
             table = table.only_rows(np.flatnonzero(samples))
             numbers = Numbers(table, options.decimal)
     X, _ = numbers.matrix(list(columns[:count]), schema.decimal)

@@ -1,0 +1,3 @@
+from widemargin.cli import main
+
+main(prog_name="widemargin")

@@ -1,0 +1,25 @@
+"""The `widemargin` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import click
+
+from widemargin.cli.assess import compare, cv
+from widemargin.cli.models import predict, train
+from widemargin.cli.select import select
+from widemargin.cli.workflow import reproduce, ui
+
+
+@click.group(
+    commands=[train, predict, cv, select, compare, reproduce, ui],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="widemargin")
+def main() -> None:
+    """Support vector machines for your own data: CSV, TSV, Excel, LIBSVM, ARFF, MATLAB or NumPy files.
+
+    \b
+    Examples:
+      widemargin train patients.csv --label diagnosis -o patients.model
+      widemargin predict patients.model new.csv -o predictions.csv
+      widemargin select expression.tsv --labels samples.csv --features 20
+      widemargin compare heart_scale
+    """

@@ -1,0 +1,164 @@
+"""What every command does around its work: checking its outputs, reporting, and failing in one line."""
+
+import json
+import math
+import os
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from widemargin.cli.options import file_options
+from widemargin.data.readers.options import InputError, quoted
+
+if TYPE_CHECKING:
+    from widemargin.data.readers.schema import Samples, Schema
+
+METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
+
+
+@dataclass
+class Report:
+    """A command's results, both as lines for people and as facts for `--json`."""
+
+    lines: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    notes_shown: int = 0
+
+    def add(self, title: str, text: str, **facts: Any) -> None:
+        self.lines.append(f"{title:<19}{text}".rstrip())
+        self.facts |= facts
+
+    def read(self, given: dict[str, Any], schema: "Schema | None" = None) -> "Samples":
+        """Read the command's file, and say at once what was made of it."""
+        from widemargin.data.readers.samples import read_samples
+
+        samples = read_samples(given["data"], file_options(given), schema)
+        self.notes = samples.notes
+        self.show_notes()
+        rows, features = samples.X.shape
+        self.add("Data", f"{rows:,} samples, {features:,} features", samples=rows, features=features)
+        if schema is None:
+            counts = Counter(samples.y.tolist())
+            classes = {name: counts[code] for code, name in enumerate(samples.classes)}
+            shown = [f"{plain(name)} ({count:,})" for name, count in classes.items()]
+            self.add("Classes", ", ".join(shown[:12]) + ", ..." * (len(shown) > 12), classes=classes)
+        return samples
+
+    def add_scores(self, summary: dict[str, Any], majority: float) -> None:
+        """Held-out scores, from `training.summarise`."""
+        folds = summary["folds"]
+        how = f"nested cross-validation, {folds} folds" if folds > 1 else "left out of training and tuning"
+        self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary, majority=majority)
+        for metric, title in METRICS.items():
+            scores = summary[metric]
+            text = spread(scores)
+            if scores["std"] is not None:
+                text += f"  (folds from {scores['min']:.3f} to {scores['max']:.3f})"
+            self.add(
+                title, text + f"; the commonest class alone gives {majority:.3f}" * (metric == "accuracy")
+            )
+
+    def add_fit(self, method: str, parameters: dict[str, Any], certificates: Any) -> None:
+        self.add(
+            "Method", ", ".join([method, *settings_text(parameters)]), method=method, parameters=parameters
+        )
+        machines = [
+            {key: getattr(each, key) for key in ("objective", "relative_gap", "violation", "converged")}
+            for each in certificates
+        ]
+        certificate = {"converged": certificates.converged, "machines": machines}
+        self.add("Certificate", certificates.summary(), certificate=certificate)
+
+    def show_notes(self) -> None:
+        for note in self.notes[self.notes_shown :]:
+            click.echo(f"Note: {note}", err=True)
+        self.notes_shown = len(self.notes)
+
+
+@contextmanager
+def reporting(as_json: bool, to_stderr: bool = False) -> Iterator[Report]:
+    """Print the report when the block ends. Bad input ends it with one line and a non-zero exit."""
+    report = Report()
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # users' names must not crash an ASCII terminal
+            stream.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
+        warnings.simplefilter("always", UserWarning)
+        try:
+            yield report
+        except ValueError as error:  # the readers' and the estimators' refusals
+            raise click.ClickException(" ".join(str(error).splitlines())) from None
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}.") from None
+        except MemoryError as error:
+            raise click.ClickException(f"There is not enough memory for this job. {error}") from None
+    report.show_notes()
+    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+    for message in messages[-5:]:  # folds repeat themselves, and the final fit comes last
+        click.echo(f"Warning: {message}", err=True)
+    if as_json:
+        click.echo(
+            json.dumps(_strict(report.facts | {"notes": report.notes, "warnings": messages}), indent=2)
+        )
+    else:
+        click.echo("\n".join(report.lines), err=to_stderr)
+
+
+def check_outputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
+    """Refuse, before any work, to write over an input or where nothing can be written."""
+    for output in filter(None, outputs):
+        if output.exists() and any(path.exists() and output.samefile(path) for path in filter(None, inputs)):
+            raise InputError(f"{output} is an input, and would be overwritten. Give another name with -o.")
+        if output.is_dir():
+            raise InputError(f"{output} is a folder. Give a file's name with -o.")
+        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(output if output.exists() else folder, os.W_OK):
+            raise InputError(f"{output} cannot be written. Give another place with -o.")
+
+
+def spread(scores: dict[str, float | None]) -> str:
+    if scores["mean"] is None:
+        return "undefined"
+    return f"{scores['mean']:.3f}" + ("" if scores["std"] is None else f" +/- {scores['std']:.3f}")
+
+
+def settings_text(parameters: dict[str, Any]) -> list[str]:
+    return [
+        f"{key}={value:.4g}" if isinstance(value, float) else f"{key}={value}"
+        for key, value in parameters.items()
+    ]
+
+
+def columns(rows: list[list[str]], left: int = 1) -> list[str]:
+    """Aligned lines: the first `left` columns to the left, and the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[j]) if j < left else cell.rjust(widths[j]) for j, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def plain(text: str) -> str:
+    """Users' text, quoted only if it would disturb a terminal."""
+    return text if text.isprintable() and len(text) <= 60 else quoted(text)
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_strict, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

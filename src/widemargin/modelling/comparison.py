@@ -1,0 +1,28 @@
+"""All the methods on the same folds, beside always answering with the commonest class."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sklearn.dummy import DummyClassifier
+
+from widemargin.data.readers.schema import Samples
+from widemargin.modelling.evaluation import Evaluation, Fold, evaluate
+from widemargin.modelling.methods import METHODS
+from widemargin.modelling.training import Recipe, cross_validate
+
+BASELINE = "majority"
+
+
+def compare(
+    samples: Samples, recipe: Recipe, folds: list[Fold], methods: Sequence[str] = ()
+) -> Iterator[tuple[str, Evaluation | str]]:
+    """Each method's evaluation, or why it was not run. With no `methods`, all that are practical are run."""
+    yield BASELINE, evaluate(DummyClassifier(), samples.X, samples.y, folds)
+    for name in dict.fromkeys(methods or METHODS):
+        if not methods and len(samples.y) > (most := METHODS[name].practical_rows):
+            yield name, f"it is slow beyond {most:,} samples; name it among the methods to run it anyway"
+            continue
+        try:
+            yield name, cross_validate(samples, replace(recipe, method=name).resolved(samples), folds)
+        except ValueError as refusal:  # one method's refusal should not cost the others' results
+            yield name, str(refusal)

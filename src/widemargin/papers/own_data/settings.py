@@ -1,0 +1,24 @@
+"""The `own_data` section: a name for each file, and the options of `widemargin compare`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, FilePath, NonNegativeInt, PositiveInt, RootModel, with_config
+
+from widemargin.data.readers.options import Options
+
+
+@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
+@dataclass(frozen=True, kw_only=True)
+class OwnFile(Options):
+    path: FilePath
+    labels: FilePath | None = None
+    methods: tuple[Literal["kernel", "linear", "lp", "lq", "projected"], ...] = ()
+    folds: Annotated[int, Field(ge=2)] = 5
+    repeats: PositiveInt = 1
+    scale: bool = True
+    seed: NonNegativeInt = 0
+
+
+class OwnData(RootModel[dict[str, OwnFile]]):
+    pass
