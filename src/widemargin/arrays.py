@@ -18,7 +18,10 @@ def column_moments(X: Matrix, weights: Floats | None = None) -> tuple[Floats, Fl
     n_samples, n_features = X.shape
     shares = np.full(n_samples, 1 / n_samples) if weights is None else weights / weights.sum()
     if not sparse.issparse(X):
-        return _dense_moments(X, shares)
+        # Sums taken about one of the rows keep their digits when the data lie far from zero.
+        origin, (first, second) = np.array(X[shares.argmax()], np.float64), np.zeros((2, n_features))
+        _add_moments(X, shares, origin, first, second)
+        return origin + first, np.maximum(second - first**2, 0.0)
     entry_shares = np.repeat(shares, np.diff(X.indptr))
     mean = np.bincount(X.indices, entry_shares * X.data, n_features).astype(np.float64)
     stored = np.bincount(X.indices, entry_shares * (X.data - mean[X.indices]) ** 2, n_features)
@@ -28,17 +31,13 @@ def column_moments(X: Matrix, weights: Floats | None = None) -> tuple[Floats, Fl
 
 
 @njit(cache=True, nogil=True)
-def _dense_moments(X: Floats, shares: Floats) -> tuple[Floats, Floats]:
-    # Sums taken about one of the rows keep their digits when the data lie far from zero.
-    origin = X[np.argmax(shares)].astype(np.float64)
-    first, second = np.zeros(X.shape[1]), np.zeros(X.shape[1])
+def _add_moments(X: Floats, shares: Floats, origin: Floats, first: Floats, second: Floats) -> None:
     for i in range(X.shape[0]):
         row, share = X[i], shares[i]
         for j in range(X.shape[1]):
             offset = row[j] - origin[j]
             first[j] += share * offset
             second[j] += share * offset * offset
-    return origin + first, np.maximum(second - first**2, 0.0)
 
 
 def shifted(X: Matrix, origin: Floats) -> Matrix:

@@ -78,8 +78,8 @@ def resolve_gamma(gamma: float | str, kernel: object, X: Matrix, weights: Floats
         return 1.0
     variance = 1.0
     if gamma == "scale":
-        means, variances = column_moments(X, weights)
         with np.errstate(over="ignore", invalid="ignore"):
+            means, variances = column_moments(X, weights)
             variance = float(variances.mean() + means.var())
         if not np.isfinite(variance):
             raise ValueError("The variance of X overflows float64. Rescale the features.")

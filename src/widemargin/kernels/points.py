@@ -9,10 +9,11 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Mask, Matrix, shifted
+from widemargin.kernels.sparse_products import sparse_products
 
 Selection: TypeAlias = Indices | Mask | slice
 
-DENSE_FROM = 0.05  # the share of stored entries at which BLAS overtakes sparse products
+DENSE_FROM = 0.1  # the share of stored entries at which BLAS overtakes sparse products
 MOST_DENSE_ENTRIES = 2**26  # sparse data is made dense only up to this size
 ORIGIN_SAMPLE = 256
 
@@ -30,12 +31,7 @@ class Points:
 
     def inner_products(self, other: "Points") -> Floats:
         A, B = self.coordinates, other.coordinates
-        if isinstance(A, np.ndarray):
-            return A @ B.T
-        B = B.tocsc()
-        products = np.zeros((len(self), len(other)), A.dtype)
-        _add_sparse_products(A.indptr, A.indices, A.data, B.indptr, B.indices, B.data, products)
-        return products
+        return A @ B.T if isinstance(A, np.ndarray) else sparse_products(A, B)
 
 
 def bulk_origin(X: Matrix) -> Floats:
@@ -105,22 +101,3 @@ def _move(X: Floats, rows: Indices, origin: Floats, scale: float, out: Floats, n
         for j in range(len(source)):
             target[j] = (source[j] - origin[j]) * scale
         norms[i] = _squared_norm(target)
-
-
-@njit(cache=True, nogil=True)
-def _add_sparse_products(
-    row_starts: Indices,
-    features: Indices,
-    values: Floats,
-    feature_starts: Indices,
-    other_rows: Indices,
-    other_values: Floats,
-    out: Floats,
-) -> None:
-    # Unsigned indices spare Numba's test for negative ones.
-    for i in range(len(out)):
-        products = out[i]
-        for entry in range(row_starts[i], row_starts[i + 1]):
-            feature, value = features[entry], values[entry]
-            for other in range(np.uint64(feature_starts[feature]), np.uint64(feature_starts[feature + 1])):
-                products[np.uint64(other_rows[other])] += value * other_values[other]

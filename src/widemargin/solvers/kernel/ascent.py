@@ -1,19 +1,23 @@
 """One machine's way to its optimum, a round at a time (Cortes & Vapnik, section 2.1)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from widemargin.arrays import Floats, Indices, Mask
+from widemargin.kernels.stored import MovingSquare
+from widemargin.solvers.kernel.chunk import Chunk
 from widemargin.solvers.kernel.delta import DeltaSearch
-from widemargin.solvers.kernel.dual import EPSILON, Dual
+from widemargin.solvers.kernel.dual import Dual
 from widemargin.solvers.kernel.working_set import choose
+from widemargin.threads import Team
 
-FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 512
+FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
 ONE_CHUNK = 384  # a problem this small is solved whole
+CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
 ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
 PATIENCE = 30  # rounds without progress, as on a matrix that is no kernel
+FLOAT32_NOISE = 0.03  # in the outputs; with more, float32 steps lead nowhere
 
 
 @dataclass(frozen=True)
@@ -30,38 +34,47 @@ class Limits:
     tol: float
     max_steps: int
     chunk_size: int
-    epsilon: float  # of the kernel values
 
 
 class Ascent:
-    def __init__(self, dual: Dual, limits: Limits) -> None:
-        self.dual, self.limits = dual, limits
-        self.newcomers, self.search = FEWEST_NEWCOMERS, DeltaSearch()
+    def __init__(self, dual: Dual, square: MovingSquare, limits: Limits) -> None:
+        self.dual, self.square, self.limits = dual, square, limits
+        self.newcomers, self.search = min(FEWEST_NEWCOMERS, limits.chunk_size // 2), DeltaSearch()
+        self.n_free = int(np.count_nonzero(dual.is_free()))
         self._forget_progress()
 
-    def advance(self, square_block: Callable[[Indices], Floats]) -> Move | None:
+    @property
+    def next_size(self) -> int:
+        """About how large the next chunk will be."""
+        size = min(self.n_free + self.newcomers, self.limits.chunk_size, len(self.dual.beta))
+        return max(size, len(self.square.values))
+
+    def advance(self, team: Team) -> Move | None:
         """Solve one chunk; None once the tolerance is met, or rounding or the step limit forbids it."""
         dual, limits = self.dual, self.limits
         target = self._target()
         if target is None:
             return None
-        gradient = dual.gradient()
+        gradient, n = dual.gradient(), len(dual.beta)
         members: Indices
-        if len(gradient) <= min(ONE_CHUNK, limits.chunk_size):
+        if n <= min(ONE_CHUNK, limits.chunk_size):
             members, tol = np.flatnonzero(dual.weights), target / 2
         else:
-            newcomers = min(self.newcomers, limits.chunk_size // 2)
-            members = choose(gradient, dual.low, dual.high, dual.beta, newcomers, limits.chunk_size)
+            members = choose(
+                gradient, dual.low, dual.high, dual.beta, self.newcomers, limits.chunk_size, len(dual.history)
+            ).nonzero()[0]
             tol = max(target / 2, ROUND_GAIN * dual.violation)
-        chunk = dual.chunk(members, square_block(members), gradient)
-        before = chunk.beta.copy()
+        members = self.square.move_to(members, team)
+        parts = dual.ridge, dual.sizes, dual.low, dual.high, dual.beta, gradient
+        chunk = Chunk(self.square.values, *(part[members] for part in parts))
+        before, was_free = chunk.beta.copy(), chunk.is_free()
         dual.steps += chunk.solve(tol, limits.max_steps - dual.steps)
         dual.beta[members] = chunk.beta
 
-        moved = chunk.beta != before
-        woken = int(np.count_nonzero(moved & ((before == chunk.low) | (before == chunk.high))))
-        self.newcomers = min(max(3 * woken, FEWEST_NEWCOMERS), MOST_NEWCOMERS)
-        is_free = (chunk.low < chunk.beta) & (chunk.beta < chunk.high)
+        moved, is_free = chunk.beta != before, chunk.is_free()
+        wanted = int((CHUNK_SHARE * n * np.count_nonzero(moved & ~was_free)) ** 0.5)
+        self.newcomers = min(max(wanted, FEWEST_NEWCOMERS), MOST_NEWCOMERS, limits.chunk_size // 2)
+        self.n_free += int(is_free.sum() - was_free.sum())
         return Move(members[moved], (chunk.beta - before)[moved], is_free[moved])
 
     def _target(self) -> float | None:
@@ -70,12 +83,14 @@ class Ascent:
         while True:
             dual.measure()
             dual.history.append(dual.objective)
-            noise = limits.epsilon * dual.size
-            needs_float64 = limits.epsilon > EPSILON and noise > limits.tol
-            if dual.steps >= limits.max_steps or needs_float64 or self._is_stuck():
+            noise = dual.noise(self.square.K.dtype)
+            is_lost = self.square.K.dtype == np.float32 and noise > FLOAT32_NOISE
+            if dual.steps >= limits.max_steps or is_lost or self._is_stuck():
                 return None
-            target = max(limits.tol - noise, limits.tol / 2, min(noise, 1.0))
-            if dual.has_free_bound and dual.size and self.search.has_tries:
+            # Leave room in the tolerance for the rounding, or stop where it hides any progress.
+            room = max(limits.tol / 8, 4 * noise, 1.5 * dual.rounding)
+            target = max(limits.tol - room, limits.tol / 4, min(2 * noise, 1.0))
+            if dual.has_free_bound and dual.beta.any() and self.search.has_tries:
                 asked, shift = dual.delta_balance()
                 if shift > target and dual.violation <= max(target, shift / 8):
                     dual.set_bound(self.search.next(dual.delta, asked))

@@ -13,14 +13,14 @@ The paper prints delta^2 / (2 C) in (26), which is the dual of C / 2 in its prim
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
+from scipy.linalg.blas import dnrm2
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats, Mask
 from widemargin.solvers.certificate import Certificate
-from widemargin.solvers.kernel.chunk import Chunk
 from widemargin.solvers.kernel.working_set import survey
 
 LOSSES = frozenset({"hinge", "squared_hinge", "squared_sum"})
-EPSILON = float(np.finfo(np.float64).eps)
 NOT_SEPARABLE = "The classes are not separable by this kernel, so no hard margin exists; use a finite C."
 
 
@@ -32,17 +32,14 @@ class Dual:
         self.sizes = np.where(diagonal != 0, np.abs(diagonal), np.abs(diagonal).mean() or 1.0)
         self.beta: Floats = np.zeros(len(signs))
         self.ridge, self.low, self.high = (np.zeros_like(self.beta) for _ in range(3))
-        self.C = self.bound = 0.0
-        self.restart()
-
-    def restart(self) -> None:
-        self.steps, self.rounding = 0, 0.0
+        self.exact_part: Floats | float = 0.0  # of beta, whose outputs were summed from float64 rows
+        self.C = self.bound = self.rounding = 0.0
+        self.steps = 0
         self.history: list[float] = []
 
     def set_C(self, C: float) -> None:
         """Pose the problem for `C`, no smaller than the last, starting from the present coefficients."""
-        self.C = C
-        self.restart()
+        self.C, self.steps, self.history = C, 0, []
         if np.isinf(C) or self.loss == "squared_hinge":
             np.divide(0.5 / C, self.weights, out=self.ridge, where=self.weights > 0)
             self.set_bound(np.inf)
@@ -53,15 +50,16 @@ class Dual:
 
     def set_bound(self, bound: float) -> None:
         """Move the box to 0 <= alpha <= bound * weight, scaling the coefficients as far as that pays."""
-        at_bound = (self.beta != 0) & ((self.beta == self.low) | (self.beta == self.high))
+        at_bound = (self.beta != 0) & ~self.is_free()
         limits = np.multiply(bound, self.weights, out=np.zeros(len(self.beta)), where=self.weights > 0)
         self.low, self.high = np.where(self.signs < 0, -limits, 0.0), np.where(self.signs > 0, limits, 0.0)
-        if at_bound.any() or bound < self.bound:
-            ratio = bound / self.bound
+        if at_bound.any() or bound < self.delta:
+            ratio = bound / self.delta
             reward, curvature = float(self.signs @ self.beta), float(self.beta @ self.outputs)
             scale = min(ratio, max(reward / curvature, 1.0)) if curvature > 0 else ratio
             if np.isfinite(scale):
                 self.outputs *= scale
+                self.exact_part *= scale
                 self.beta = np.clip(self.beta * scale, self.low, self.high)
             if scale == ratio < np.inf:
                 self.beta[at_bound] = (self.signs * limits)[at_bound]
@@ -77,13 +75,13 @@ class Dual:
         return bool(np.ptp(self.outputs) < 1e-9)
 
     def measure(self) -> None:
-        """Set `violation`, `intercept`, `objective` and `size` for the present coefficients."""
-        self.violation, self.intercept, self.objective, self.size = survey(
-            self.signs, self.outputs, self.ridge, self.sizes, self.low, self.high, self.beta
+        """Set `violation`, `intercept` and `objective` for the present coefficients."""
+        self.violation, self.intercept, self.objective = survey(
+            self.signs, self.outputs, self.ridge, self.low, self.high, self.beta
         )
         if self.has_free_bound:
             self.objective -= self.delta**2 / (4 * self.C)
-        if np.isinf(self.C) and not EPSILON * self.size < 1e-3:  # the margin is lost in float64's rounding
+        if np.isinf(self.C) and not self.noise(np.float64) < 1e-3:  # the margin is lost in rounding
             raise ValueError(NOT_SEPARABLE)
 
     @property
@@ -99,26 +97,37 @@ class Dual:
         asked = 2 * self.C * float(self.weights[pressed] @ np.maximum(slacks, 0))
         return asked, abs(asked - delta) / (2 * self.C * self.weights[pressed].sum())
 
-    def chunk(self, members: Indices, K: Floats, gradient: Floats) -> Chunk:
-        parts = self.ridge, self.sizes, self.low, self.high, self.beta, gradient
-        return Chunk(K, *(part[members] for part in parts))
+    def is_free(self) -> Mask:
+        return (self.low < self.beta) & (self.beta < self.high)
+
+    def noise(self, precision: DTypeLike) -> float:
+        """The typical error that kernel rows of this precision leave in an output."""
+        terms = self.sizes * (self.beta if precision == np.float64 else self.beta - self.exact_part)
+        return float(np.finfo(precision).eps) * float(dnrm2(terms))
+
+    def meets(self, tol: float) -> bool:
+        """Whether the point last measured is optimal to `tol`, rounding included."""
+        return sum(self._shortfalls()) <= tol
+
+    def _shortfalls(self) -> tuple[float, float]:
+        violation = max(self.violation, self.delta_balance()[1]) if self.has_free_bound else self.violation
+        return float(violation), max(self.rounding, self.noise(np.float64))
 
     def gradient(self) -> Floats:
         """The objective's gradient less the intercept: zero, at the optimum, for each free coefficient."""
         return self.signs - self.outputs - self.ridge * self.beta - self.intercept
 
     def certificate(self, tol: float) -> Certificate:
-        self.measure()
-        violation = max(self.violation, self.delta_balance()[1]) if self.has_free_bound else self.violation
-        rounding = max(self.rounding, EPSILON * self.size)
+        """Of the point last measured."""
+        violation, rounding = self._shortfalls()
         return Certificate(
             objective=self._primal_objective(),
-            converged=bool(violation + rounding <= tol),
+            converged=violation + rounding <= tol,
             n_iter=self.steps,
             history=tuple(self.history or [self.objective]),
             dual_objective=self.objective,
-            violation=float(violation),
-            rounding=float(rounding),
+            violation=violation,
+            rounding=rounding,
         )
 
     def _primal_objective(self) -> float:

@@ -43,8 +43,7 @@ def solve_with_pyomo(
         certificates.append(_solve(dual, K.block(), C, tol, max_steps))
         coefficients[m, problem.rows] = dual.beta
         duals.append(dual)
-    intercepts = np.array([dual.intercept for dual in duals])
-    return Solution(coefficients.tocsr(), intercepts, certificates, all(dual.is_constant for dual in duals))
+    return replace(Solution.of(duals, coefficients.tocsr(), tol, False), certificates=certificates)
 
 
 def _solve(dual: Dual, K: Floats, C: float, tol: float, max_steps: int | None) -> Certificate:
@@ -65,6 +64,7 @@ def _solve(dual: Dual, K: Floats, C: float, tol: float, max_steps: int | None) -
         dual.beta = _on_its_bounds(dual, K, dual.signs * alpha)
         dual.outputs[:] = K @ dual.beta
     dual.steps = max(outcome.results.extra_info.ipm_iteration_count, 0)
+    dual.measure()
     certificate = dual.certificate(tol)
     if np.isinf(certificate.objective) and outcome.status not in ("maxTimeLimit", "iterationLimit"):
         raise ValueError(NOT_SEPARABLE)

@@ -1,5 +1,6 @@
 """What the kernel solvers take and give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.kernels import KernelMatrix
 from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.kernel.dual import Dual
 
 
 class Problem(Protocol):
@@ -27,7 +29,17 @@ class Solution:
     intercepts: Floats  # for the kernel with `centre=True`
     certificates: list[Certificate]
     is_constant: bool  # no machine tells any two of its samples apart
-    precision: str = "float64"  # of kernel values that are good enough for these coefficients
+    precision: str  # of kernel values that are good enough for these coefficients
+
+    @classmethod
+    def of(cls, duals: Sequence[Dual], coefficients: Matrix, tol: float, float32_will_do: bool) -> "Solution":
+        return cls(
+            coefficients,
+            np.array([dual.intercept for dual in duals]),
+            [dual.certificate(tol) for dual in duals],
+            all(dual.is_constant for dual in duals),
+            "float32" if float32_will_do else "float64",
+        )
 
 
 def checked_diagonal(K: KernelMatrix) -> Floats:

@@ -69,6 +69,7 @@ class _Group:
         self.last_used[slots[found]] = self.clock
         stored, missing = terms[found], terms[~found]
         old_slots, new_slots = slots[found], self._admit(missing.rows, keep[~found])
+        self.last_used[slots[found & ~keep]] = -1  # reused before fresh memory, which is slow to come by
 
         def add(tile: slice) -> None:
             stored.add_stored(self.store, old_slots, tile, sums[tile.start :])

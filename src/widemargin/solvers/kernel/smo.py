@@ -28,6 +28,12 @@ def _ranked(value: float, index: int) -> int:
     return (bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)) & ~INDEX | index
 
 
+@njit(inline="always")
+def _barrier(lower: float, upper: float) -> float:
+    """Subtracted from a gradient, it rules out a coefficient that has no room, without a branch."""
+    return 0.0 if lower < upper else np.inf
+
+
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"})
 def smo(
     K: Floats,
@@ -42,8 +48,10 @@ def smo(
 ) -> int:
     """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Returns the steps taken."""
     n = len(beta)
-    diagonal = np.diag(K) + ridge
-    cannot_rise, cannot_fall = np.where(beta < high, 0.0, np.inf), np.where(beta > low, 0.0, np.inf)
+    diagonal, cannot_rise, cannot_fall = np.empty(n), np.empty(n), np.empty(n)
+    for t in range(n):
+        diagonal[t] = K[t, t] + ridge[t]
+        cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
     i, j, step = 0, 0, 0.0
     for steps in range(max_steps + 1):
         row_i, row_j, steepest = K[i], K[j], _ranked(-np.inf, 0)
@@ -72,6 +80,5 @@ def smo(
         gradient[i] -= step * ridge[i]
         gradient[j] += step * ridge[j]
         for t in (i, j):
-            cannot_rise[t] = 0.0 if beta[t] < high[t] else np.inf
-            cannot_fall[t] = 0.0 if beta[t] > low[t] else np.inf
+            cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
     return steps

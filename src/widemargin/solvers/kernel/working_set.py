@@ -3,64 +3,93 @@
 import numpy as np
 from numba import njit
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats, Indices, Mask
+
+RISING, FALLING, FREE = range(3)
 
 
 @njit(cache=True, nogil=True)
 def survey(
-    signs: Floats, outputs: Floats, ridge: Floats, sizes: Floats, low: Floats, high: Floats, beta: Floats
-) -> tuple[float, float, float, float]:
-    """The KKT violation, the intercept, the dual objective and the size of the terms in each output."""
-    top, bottom, free_total, free_count, objective, size = -np.inf, np.inf, 0.0, 0, 0.0, 0.0
+    signs: Floats, outputs: Floats, ridge: Floats, low: Floats, high: Floats, beta: Floats
+) -> tuple[float, float, float]:
+    """The KKT violation, the intercept and the dual objective."""
+    top, bottom, free_total, free_count, objective = -np.inf, np.inf, 0.0, 0, 0.0
     for i in range(len(beta)):
         gradient = signs[i] - outputs[i] - ridge[i] * beta[i]
-        top = max(top, gradient if beta[i] < high[i] else -np.inf)
-        bottom = min(bottom, gradient if beta[i] > low[i] else np.inf)
-        if beta[i] != 0:
-            objective += beta[i] * (signs[i] + gradient) / 2
-            size += (beta[i] * sizes[i]) ** 2
-            if low[i] < beta[i] < high[i]:
-                free_total += gradient
-                free_count += 1
-    intercept = free_total / free_count if free_count else (top + bottom) / 2
-    return max(top - bottom, 0.0), intercept, objective, np.sqrt(size)
-
-
-@njit(cache=True, nogil=True)
-def choose(gradient: Floats, low: Floats, high: Floats, beta: Floats, newcomers: int, most: int) -> Indices:
-    """The free coefficients, and the `newcomers` at a bound that most want to leave it, half each way.
-
-    `gradient` is taken less the intercept. If the free ones are too many, the steepest each way are taken.
-    """
-    n = len(beta)
-    members, counts = np.empty((3, n), np.int64), np.zeros(3, np.int64)
-    for i in range(n):
         can_rise, can_fall = beta[i] < high[i], beta[i] > low[i]
-        if can_rise or can_fall:
-            kind = 2 if can_rise and can_fall else int(can_fall)
-            members[kind, counts[kind]] = i
-            counts[kind] += 1
-    rising = _steepest(members[0, : counts[0]], gradient, 1.0, newcomers // 2)
-    falling = _steepest(members[1, : counts[1]], gradient, -1.0, newcomers // 2)
-    free, room = members[2, : counts[2]], most - len(rising) - len(falling)
-    chosen = np.zeros(n, np.bool_)
-    chosen[rising] = chosen[falling] = True
-    for way in (1.0, -1.0):
-        chosen[free if len(free) <= room else _steepest(free, gradient, way, room // 2)] = True
-    return np.flatnonzero(chosen)
+        top = max(top, gradient if can_rise else -np.inf)
+        bottom = min(bottom, gradient if can_fall else np.inf)
+        objective += beta[i] * (signs[i] + gradient) / 2
+        free_total += gradient * (can_rise & can_fall)
+        free_count += can_rise & can_fall
+    intercept = free_total / free_count if free_count else (top + bottom) / 2
+    return max(top - bottom, 0.0), intercept, objective
 
 
 @njit(cache=True, nogil=True)
-def _steepest(candidates: Indices, gradient: Floats, way: float, count: int) -> Indices:
+def choose(
+    gradient: Floats, low: Floats, high: Floats, beta: Floats, newcomers: int, most: int, seed: int
+) -> Mask:
+    """The free coefficients and `newcomers` from the bounds, half each way: `most` in all, at the most.
+
+    `gradient` is taken less the intercept. Where the classes are separable, the worst violators are the best
+    newcomers. Where they overlap, the worst lie in one corner of the data, and a chunk of them spoils the
+    rest. So the more support vectors are at their bound, the more the choice is a sample of all violators.
+    """
+    members, counts, bounded = np.empty((3, len(beta)), np.int64), np.zeros(3, np.int64), 0
+    for i in range(len(beta)):
+        can_rise, can_fall = beta[i] < high[i], beta[i] > low[i]
+        kind = can_fall * (FALLING + can_rise)
+        members[kind, counts[kind]] = i
+        counts[kind] += can_rise | can_fall
+        bounded += (beta[i] != 0) & (can_rise != can_fall)
+    overlap = bounded / max(bounded + counts[FREE], 1)
+
+    chosen = np.zeros(len(beta), np.bool_)
+    room = most - min(counts[RISING], newcomers // 2) - min(counts[FALLING], newcomers // 2)
+    for kind, way in ((RISING, 1.0), (FALLING, -1.0)):
+        _mark_steepest(members[kind, : counts[kind]], gradient, way, newcomers // 2, overlap, seed, chosen)
+        share = room if counts[FREE] <= room else room // 2
+        _mark_steepest(members[FREE, : counts[FREE]], gradient, way, share, 1.0, seed, chosen)
+    return chosen
+
+
+@njit(cache=True, nogil=True)
+def _mark_steepest(
+    candidates: Indices, gradient: Floats, way: float, count: int, blur: float, seed: int, chosen: Mask
+) -> None:
+    """Mark about `count` candidates of greatest slope, once `blur` (0 to 1) has capped and shaken it."""
     if len(candidates) <= count:
-        return candidates
-    # A slight, fixed jitter spreads ties over the data, which may be sorted.
-    slopes = way * gradient[candidates] * (1 + 1e-11 * (candidates * 40503 & 0xFFFF))
-    # A sample gives a threshold that spares the exact selection most of the candidates.
-    sample = np.sort(slopes[:: max(len(slopes) // 128, 1)])
-    passing = np.flatnonzero(
-        slopes >= sample[max(len(sample) - 6 - 2 * count * len(sample) // len(slopes), 0)]
-    )
-    if len(passing) > count:
-        candidates, slopes = candidates[passing], slopes[passing]
-    return candidates[np.argpartition(-slopes, count)[:count]]
+        for i in candidates:
+            chosen[i] = True
+        return
+    slopes, first, top, least = np.empty(len(candidates)), 0, -np.inf, np.inf
+    for k in range(len(candidates)):
+        slopes[k] = way * gradient[candidates[k]]
+        least = min(least, slopes[k])
+        if slopes[k] > top:
+            first, top = k, slopes[k]
+    cap, shake = top - 0.95 * blur * max(top, 0.0), abs(top) * (1e-6 + 0.25 * blur**2)
+    for k in range(len(candidates)):
+        slopes[k] = min(slopes[k], cap) + shake * _uniform(candidates[k] + 7919 * seed)
+
+    # Counting is vectorised, so bisection finds the threshold sooner than a partial sort would.
+    below, above = min(least, cap), cap + shake
+    for _ in range(60):
+        middle, passing = (below + above) / 2, 0
+        for k in range(len(slopes)):
+            passing += slopes[k] > middle
+        below, above = (middle, above) if passing >= count else (below, middle)
+        if 0.9 * count <= passing < count:
+            break
+    for k in range(len(candidates)):
+        if slopes[k] > above:
+            chosen[candidates[k]] = True
+    chosen[candidates[first]] = True  # with the worst pair in it, every chunk makes progress
+
+
+@njit(inline="always")
+def _uniform(key: int) -> float:
+    """A hash of `key` in [0, 1): random enough, and the same on every thread and run."""
+    mixed = key * 0x3C6EF35F & 0xFFFF_FFFF
+    return ((mixed ^ mixed >> 15) * 0x2C1B3C6D & 0xFFFF_FFFF) / 2**32

@@ -1,0 +1,64 @@
+"""Newton steps on the coefficients that are between their bounds."""
+
+import numpy as np
+from numba import njit
+
+from widemargin.arrays import Floats
+
+LONGEST_STEP = 1e3  # in Newton steps, along a direction that is flat but for the damping
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def follow_newton(
+    hessian: Floats, root: Floats, low: Floats, high: Floats, beta: Floats, gradient: Floats, max_moves: int
+) -> None:
+    """Step along Newton's direction, fixing each coefficient that meets a bound, until one step ends inside.
+
+    root @ root.T is the inverse of the damped Hessian. Projecting `root` imposes each constraint: first
+    that sum(beta) stays, then that a coefficient does.
+    """
+    n = len(beta)
+    moving, constraint, direction, bend = np.ones(n), np.zeros(n), np.zeros(n), np.zeros(n)
+    for i in range(n):
+        _add(constraint, 1.0, root[i])
+    for move in range(min(max_moves, n - 1)):
+        pull, squared_norm = np.zeros(n), _dot(constraint, constraint)
+        for i in range(n):
+            _add(root[i], -_dot(root[i], constraint) / squared_norm, constraint)
+            _add(pull, moving[i] * gradient[i], root[i])
+        for i in range(n):
+            direction[i] = moving[i] * _dot(root[i], pull)
+        _add(direction, -_dot(direction, moving) / (n - move), moving)  # what rounding added to the sum
+        for i in range(n):
+            bend[i] = _dot(hessian[i], direction)
+
+        slope, curvature = _dot(gradient, direction), _dot(bend, direction)
+        if not slope > 0:
+            return
+        length, blocked = slope / max(curvature, slope / LONGEST_STEP), -1
+        for i in range(n):
+            room = ((high[i] if direction[i] > 0 else low[i]) - beta[i]) / direction[i]
+            if direction[i] != 0 and room < length:
+                length, blocked = room, i
+        for i in range(n):
+            beta[i] = min(max(beta[i] + length * direction[i], low[i]), high[i])
+        if blocked < 0:
+            return
+        _add(gradient, -length, bend)
+        beta[blocked] = high[blocked] if direction[blocked] > 0 else low[blocked]
+        moving[blocked], constraint = 0.0, root[blocked].copy()
+
+
+# Numba's own `@` and array expressions would add seconds to the first compilation.
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _dot(x: Floats, y: Floats) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _add(y: Floats, factor: float, x: Floats) -> None:
+    for i in range(len(x)):
+        y[i] += factor * x[i]
