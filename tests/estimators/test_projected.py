@@ -39,8 +39,8 @@ def hinge_objective(model, X, y):
 )
 def test_refining_reaches_libsvms_objective_where_recovery_collapses(options):
     X, y = low_rank(150, 100, 100)
-    X += 3
     optimum = hinge_objective(SVC(kernel="linear", tol=1e-8).fit(X, y), X, y)
+    X += 3  # changes only the intercept
     refined = ProjectedSVM(loss="hinge", n_components=10, random_state=0, **options).fit(X, y)
     assert hinge_objective(refined, X, y) == pytest.approx(optimum, rel=1e-4)
 

@@ -1,7 +1,7 @@
 """The exact linear SVM.
 
-Dual coordinate descent goes first, being the fastest way on well-scaled data. When it has spent half of
-what Newton's method is expected to cost, Newton takes over from where it stands. Both stop on the duality
+Dual coordinate descent goes first, being the fastest way on well-scaled data. When its pace shows that
+Newton's method would be cheaper, Newton takes over from where it stands. Both stop on the duality
 gap, as a share of the objective.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
-from widemargin.solvers.linear.descent import descend
+from widemargin.solvers.linear.descent import descend, suits_descent
 from widemargin.solvers.linear.newton import newton
 from widemargin.solvers.linear.problem import Bracket, NotSeparableError, Problem
 from widemargin.solvers.linear.rows import Rows
@@ -50,7 +50,7 @@ def solve(
     rows, bracket = problem.rows, Bracket(problem, tol, max_iter, watch)
     few_passes = few_passes and rows.d <= min(rows.n, LARGEST_FACTOR)
     w, b, a = (bracket.w, bracket.b, bracket.a) if start is None else (start.w, start.b, start.a)
-    if not few_passes:
+    if not few_passes and suits_descent(problem):
         descend(bracket, w, b, a)
         w, b, a = bracket.w, bracket.b, bracket.a
         if bracket.objective > problem.loss(np.zeros(rows.n)):

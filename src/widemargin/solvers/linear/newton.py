@@ -18,7 +18,7 @@ from widemargin.solvers.linear.problem import Bracket, Point, Problem
 from widemargin.solvers.linear.systems import NewtonSystem, direct_cost
 
 _GROWTH = 5.0  # of sigma
-_PLAIN_STEPS = 15  # after these the squared hinge is smoothed too: its active rows are changing one by one
+_PLAIN_STEPS = 15  # after these the squared hinge is smoothed too
 _PATIENCE = 200  # steps without a smaller gap, after which rounding has won
 _STEP_COST = 200_000  # nanoseconds of Python
 
@@ -42,9 +42,9 @@ def newton(bracket: Bracket, w: Floats, b: float, anchor: Floats, few_passes: bo
     system = NewtonSystem(problem, few_passes)
     softness = 0.5 / problem.C if problem.is_squared else 0.0
     first_sigma = min(100 / (problem.rows.spread * weights.max()), problem.C)
-    is_plain = problem.is_squared and (
-        few_passes or bracket.gap < 1e-2 or _is_tame(problem, anchor.nonzero()[0].size)
-    )
+    # Near a hard margin, plain steps change the active rows one by one.
+    is_soft = 1e3 * first_sigma > problem.C or _is_tame(problem, len(anchor.nonzero()[0]) or len(anchor))
+    is_plain = problem.is_squared and (is_soft or few_passes)
     sigma = np.inf if is_plain else first_sigma
 
     scale = 1 / (softness + 1 / sigma)
