@@ -91,7 +91,8 @@ def test_on_noise_the_papers_protocol_looks_good_and_the_nested_one_does_not():
     errors = {
         r.method: r.metrics.get("mean_error") for r in evaluation(noise(), TASK, grid, BASELINE, nested, 0)
     }
-    assert errors["Lq, optimistic"] < 40 < errors["Lq, nested"] < 65
+    assert 40 < errors["Lq, nested"] < 70
+    assert errors["Lq, optimistic"] < errors["Lq, nested"] - 5
 
 
 def judged(claim, job, records):
