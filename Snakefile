@@ -20,6 +20,9 @@ rule all:
     input:
         rules.report.output,
         rules.track.output,
+        # Snakemake remakes a deleted file only when a target asks for it.
+        FINDINGS,
+        RECEIPTS,
 
 
 rule refetch:
@@ -34,9 +37,7 @@ for paper in PLANS.values():
         name:
             paper.name
         input:
-            paper.report_files(),
-            paper.exhibit_files(),
-            paper.chapter()["claims"],
+            paper.findings(),
 
 
 onstart:

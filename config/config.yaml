@@ -28,7 +28,7 @@ cortes1995:
     smoothing: 0.75       # the Gaussian's sigma, in pixels
     pixel_range: [-1, 1]
     kernel_scale: 256     # the kernel is (u.v / kernel_scale + 1)^degree
-    Cs: [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]
+    Cs: [1e-4, 1e-3, 1e-2, 0.1, 1, 10, 100, 1000]
     held_out: 0.25        # the share of the training images on which C is chosen
   mnist_degree: 4
   mnist:
@@ -37,7 +37,7 @@ cortes1995:
     smoothing: 0
     pixel_range: [0, 1]
     kernel_scale: 100
-    Cs: [1e-5, 1e-4, 1e-3, 1e-2, 0.1]
+    Cs: [1e-3, 1e-2, 0.1, 1, 10, 100]
     held_out: 0.2
   chunking_size: 600      # USPS images on which chunking is held against the whole QP
   permutation_size: 3000  # NIST images on which the pixels are shuffled

@@ -6,18 +6,22 @@ import os
 import shlex
 import sys
 
-from widemargin.reproduction.config import ConfigError, validate
+from joblib import cpu_count
+
+from widemargin.papers import Figure, Table
+from widemargin.reproduction.config import validate
 from widemargin.reproduction.plan import NAME, PREPARED, PaperPlan, report_spec, to_json
 from widemargin.reproduction.receipts import prepare_spec, print_notices, track_spec
-from widemargin.papers import Figure, Table
 
 try:
     CONFIG = validate(config)
     PLANS = {name: PaperPlan(name, CONFIG, Path(workflow.basedir)) for name in CONFIG.papers}
-except ConfigError as error:
+except ValueError as error:
     sys.exit(str(error))
 
 RESULTS = CONFIG.results.as_posix()
+FINDINGS = [file for paper in PLANS.values() for file in paper.findings()]
+RECEIPTS = [f"{PREPARED}/{name}.json" for paper in PLANS.values() for name in paper.datasets]
 TRACKED = "results/mlflow.json"
 ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
 
@@ -26,7 +30,7 @@ STEP = '"$PYTHON" -m widemargin.reproduction {params:q} --inputs {input:q} --out
 shell.prefix(f"set -euo pipefail; PYTHON={shlex.quote(sys.executable)}; ")
 
 # `--cores 8` would start eight jobs on two cores. Jobs share the real ones, and a timed job takes them all.
-REAL_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+REAL_CORES = cpu_count()
 if workflow.is_main_process:
     workflow.register_resource("real_cores", REAL_CORES)
     # Not in `onsuccess`, which a run with nothing to do never reaches.
@@ -48,7 +52,7 @@ def job(wildcards):
 
 def look_up(things, name):
     if name not in things:
-        raise ValueError(f"There is no {name}, only: {', '.join(things)}")
+        sys.exit(f"There is no {name}, only: {', '.join(things)}")
     return things[name]
 
 
@@ -63,14 +67,6 @@ def exhibit_inputs(kind):
 
 def exhibit_spec(wildcards):
     return plan(wildcards).exhibit_spec(plan(wildcards).exhibits[wildcards.name])
-
-
-def all_findings():
-    return [
-        file
-        for paper in PLANS.values()
-        for file in (*paper.records(), *paper.exhibit_files(), *paper.report_files(), paper.chapter()["claims"])
-    ]
 
 
 def refuse_second_run():

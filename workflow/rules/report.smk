@@ -46,7 +46,7 @@ use rule table as claims with:
 
 use rule table as report with:
     input:
-        all_findings(),
+        FINDINGS,
     output:
         "reports/index.html",
         "reports/comparison.csv",
@@ -61,7 +61,7 @@ use rule table as report with:
 
 use rule table as track with:
     input:
-        all_findings(),
+        FINDINGS,
     output:
         TRACKED,
     log:

@@ -3,11 +3,15 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from widemargin.files import write_text
+
+# What a spreadsheet would run. A label such as "-8 dB" can call nothing, and keeps its spelling.
+FORMULA = re.compile(r"[=@\t\r]|[-+].*[^\w. ,%/+-]", re.DOTALL)
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -26,8 +30,11 @@ def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, header, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    for row in rows:
-        writer.writerow(
-            {key: f"{cell:.8g}" if isinstance(cell, float) else cell for key, cell in row.items()}
-        )
+    writer.writerows({key: _written(cell) for key, cell in row.items()} for row in rows)
     return text.getvalue()
+
+
+def _written(cell: Any) -> Any:
+    if isinstance(cell, str) and FORMULA.match(cell):
+        return f"'{cell}"
+    return f"{cell:.8g}" if isinstance(cell, float) else cell

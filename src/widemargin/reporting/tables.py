@@ -80,6 +80,8 @@ class Judge:
         return list(cells.values())
 
     def _fill(self, cell: Cell, value: Any, data: list[DataUsed]) -> None:
+        if cell.ours is not None:
+            raise ValueError(f"{self.label}: row {cell.row!r} has two values for {cell.column!r}")
         cell.data = describe(data)
         if isinstance(value, str):
             cell.ours, cell.verdict = value, cell.verdict and NOT_COMPARABLE

@@ -47,7 +47,7 @@ def track(chapters: Sequence[Chapter], reports: Path, reduced: bool) -> None:
 
 class _Experiment:
     def __init__(self, name: str, server: str | None) -> None:
-        self.client = MlflowClient(server or "sqlite:///mlflow.db")
+        self.client = MlflowClient(server or f"sqlite:///{Path('mlflow.db').resolve()}")
         artifacts = None if server else Path("mlartifacts", name).resolve().as_uri()
         if found := self.client.get_experiment_by_name(name):
             self.id = found.experiment_id

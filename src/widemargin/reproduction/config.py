@@ -49,7 +49,9 @@ def declaration(paper: str) -> Paper:
 def validate(config: Mapping[str, Any]) -> Config:
     """Without a ``papers`` key, every paper that has a section is run."""
     folders = [module.name for module in pkgutil.iter_modules(papers.__path__) if module.ispkg]
-    chosen = config.get("papers") or [name for name in config if name in folders and config[name]]
+    chosen = config.get("papers")
+    if chosen is None:
+        chosen = [name for name in config if name in folders and config[name]]
     chosen = list(map(str, chosen)) if isinstance(chosen, list) else str(chosen).split(",")
     fields: dict[str, Any] = {
         name: (declaration(name).settings, ...) if name in chosen else (Any, None) for name in folders

@@ -1,14 +1,16 @@
 """What the rules look up: each job's files, threads and spec.
 
 A spec is the JSON that a step is called with. It holds all that the step's output depends on, the digest of
-its source included, and Snakemake reruns a job when its spec changes.
+its source included, and Snakemake reruns a job when its spec changes. It also holds the ``upstream``
+specs' hash: Snakemake forgets a job that failed, and would take what was made from its old output as current.
 """
 
+import hashlib
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from pydantic_core import to_jsonable_python
 
 from widemargin.data.catalogue import catalogue
 from widemargin.papers import Figure, Generated, Job, Table
+from widemargin.reporting.published import read_published
 from widemargin.reporting.results import Patterns, matches
 from widemargin.reproduction.config import Config, ConfigError, declaration
 from widemargin.reproduction.digest import digest
@@ -35,6 +38,10 @@ def to_json(content: Any) -> str:
     return json.dumps(to_jsonable_python(content, inf_nan_mode="constants"))
 
 
+def short_hash(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+
+
 class PaperPlan:
     """One paper's jobs and exhibits, under one config."""
 
@@ -43,6 +50,8 @@ class PaperPlan:
         self.paper, self.settings = declaration(name), config.section(name)
         self.folder = f"{config.results.as_posix()}/{name}"
         self.published = [os.path.relpath(file) for file in project.glob(f"config/published/{name}.csv")]
+        for file in self.published:
+            read_published(Path(file))  # a mistake there should stop a run before its training, not after
         self.jobs = self._by_name("job", self.paper.jobs(self.settings))
         self.exhibits = self._by_name("exhibit", self.paper.exhibits)
         data = [job.data for job in self.jobs.values() if job.data]
@@ -89,6 +98,10 @@ class PaperPlan:
             for suffix in (("csv", "md", "tex") if isinstance(exhibit, Table) else ("png", "pdf"))
         ]
 
+    def findings(self) -> list[str]:
+        """Every file that the page and MLflow read."""
+        return [*self.records(), *self.exhibit_files(), *self.report_files(), f"{self.folder}/claims.json"]
+
     def threads(self, job: Job) -> int:
         return self.config.threads if job.parallel else 1
 
@@ -107,36 +120,45 @@ class PaperPlan:
             settings=dict(job.settings),
             data={Generated: "generated", str: "catalogue"}.get(type(job.data), job.data and "file"),
             threads=self.threads(job),
+            upstream=isinstance(job.data, Generated) and short_hash(self.generate_spec(job.data)),
+        )
+
+    def upstream(self, needs: Patterns = "*") -> str:
+        return short_hash(
+            *(self.experiment_spec(job) for job in self.jobs.values() if matches(job.name, needs))
         )
 
     def exhibit_spec(self, exhibit: Table | Figure) -> str:
         shared = {"paper": self.name, "settings": self.settings, "item": asdict(exhibit)}
+        shared |= {"reduced": self.config.reduced, "upstream": self.upstream(exhibit.needs)}
         if isinstance(exhibit, Figure):
-            return spec("figure", self._module("figures"), **shared, reduced=self.config.reduced)
+            return spec("figure", self._module("figures"), **shared)
         judging = {"rules": self.config.verdicts, "lost": self.paper.values_lost}
-        return spec("table", self._module("tables"), **shared, **judging, reduced=self.config.reduced)
+        return spec("table", self._module("tables"), **shared, **judging)
 
     def claims_spec(self) -> str:
-        return spec("claims", self._module("claims"), paper=self.name, settings=self.settings)
+        module = self._module("claims")
+        return spec("claims", module, paper=self.name, settings=self.settings, upstream=self.upstream())
 
     def chapter(self) -> dict[str, Any]:
         """What the page and MLflow are told of the paper."""
-        about = {key: getattr(self.paper, key) for key in ("title", "citation", "choices", "diagrams")}
-        return about | {
+        about = ("title", "citation", "choices", "diagrams", "values_lost")
+        return {key: getattr(self.paper, key) for key in about} | {
             "name": self.name,
             "settings": self.settings,
-            "values_lost": self.paper.values_lost,
             "records": self.records(),
             "exhibits": self.exhibit_files(),
             "claims": f"{self.folder}/claims.json",
         }
 
 
-def report_spec(plans: Iterable[PaperPlan], config: Config) -> str:
+def report_spec(plans: Collection[PaperPlan], config: Config) -> str:
+    exhibits = [plan.exhibit_spec(exhibit) for plan in plans for exhibit in plan.exhibits.values()]
     return spec(
         "report",
         template=digest(extra="reporting/templates/*"),
         chapters=[plan.chapter() for plan in plans],
         rules=config.verdicts,
         reduced=config.reduced,
+        upstream=short_hash(*exhibits, *(plan.claims_spec() for plan in plans)),
     )

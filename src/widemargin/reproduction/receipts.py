@@ -4,7 +4,6 @@ Each leaves a receipt with the token that it was called with. While the receipt 
 that token, so Snakemake sees no change. Otherwise it makes up a new one.
 """
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -16,7 +15,7 @@ from uuid import uuid4
 from widemargin.data.catalogue import Sources, entry, local_state
 from widemargin.reporting.records import DataUsed
 from widemargin.reporting.storage import read_json
-from widemargin.reproduction.plan import PREPARED, PaperPlan, spec
+from widemargin.reproduction.plan import PREPARED, PaperPlan, short_hash, spec
 
 LOCAL_STORE = Path("mlflow.db")
 _NOWHERE = Sources(cache=Path(os.devnull), mirror=None)
@@ -44,7 +43,7 @@ def prepare_spec(name: str, sources: Sources, refetch: bool) -> str:
     return spec(
         "prepare",
         name=name,
-        entries=_hash(repr(entries)),
+        entries=short_hash(repr(entries)),
         token=_token(Path(PREPARED, f"{name}.json"), still_good),
     )
 
@@ -55,13 +54,9 @@ def track_spec(plans: Iterable[PaperPlan], receipt: str, reduced: bool) -> str:
         "track",
         chapters=[plan.chapter() for plan in plans],
         reduced=reduced,
-        place=_hash(f"{server} {Path.cwd()}"),  # hashed, as an address may hold a password
+        place=short_hash(f"{server} {Path.cwd()}"),  # hashed, as an address may hold a password
         token=_token(Path(receipt), lambda last: last["logged"] and bool(server or LOCAL_STORE.exists())),
     )
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def print_notices(plans: Iterable[PaperPlan], tracking_receipt: str) -> None:

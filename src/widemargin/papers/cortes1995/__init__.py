@@ -16,7 +16,7 @@ def jobs(config: Cortes) -> Iterator[Job]:
     yield Job("sample", "digits.sample", usps, data="usps")
     yield Job("chunking", "digits.chunking", usps | {"size": config.chunking_size}, data="usps")
     for degree in config.usps_degrees:
-        settings = usps | {"degree": degree}
+        settings = usps | {"degree": degree, "clock": True}
         yield Job(f"usps-degree{degree}", "digits.network", settings, data="usps", parallel=True, timed=True)
 
     mnist = {"digits": config.mnist, "degree": config.mnist_degree, **seed}
@@ -59,7 +59,7 @@ PAPER = Paper(
         "training images; the smallest, in a tie. The ten machines share it, and are then fitted "
         "to all the training images.",
         "Scale": "The kernel is (u.v/s + 1)^d. The settings give s and the range of the pixels.",
-        "Centring and de-slanting": "One shear and shift by the image's moments, with bilinear interpolation.",
+        "Centring and de-slanting": "One shear and shift by the image's moments, interpolated bilinearly.",
         "Training errors": "Images on a machine's wrong side (slack above 1), not all with slack.",
         "Our row in Table 1": "The degree with the least held-out error.",
         "The plane": "The paper gives no coordinates. Ours are drawn from a seed, and solved through Pyomo.",

@@ -27,31 +27,36 @@ class Part:
     y: np.ndarray
 
 
-def network(data: Dataset, digits: Digits, degree: int, seed: int) -> Iterator[Record]:
-    """Choose C on held-out training images, fit to all of them, and count each machine's errors."""
+def network(data: Dataset, digits: Digits, degree: int, seed: int, clock: bool = False) -> Iterator[Record]:
+    """Choose C on held-out training images, fit to all of them, and count each machine's errors.
+
+    With ``clock``, the last fit is made again on its own, and timed.
+    """
     train, test = _parts(data, digits, seed, digits.train_size)
     rows = np.arange(len(train.y))
     split = train_test_split(rows, test_size=digits.held_out, stratify=train.y, random_state=seed)
     Cs = sorted(digits.Cs)
-    search = KernelSVMCV(Cs, [1 / digits.kernel_scale], cv=[tuple(split)], **_machines(degree))
-    search.fit(train.X, train.y)
-    started = time.perf_counter()
-    model = KernelSVM(**search.best_params_, **_machines(degree)).fit(train.X, train.y)
-    seconds = time.perf_counter() - started
+    model = KernelSVMCV(Cs, [1 / digits.kernel_scale], cv=[tuple(split)], **_machines(degree))
+    model.fit(train.X, train.y)
+    times = {}
+    if clock:
+        started = time.perf_counter()
+        KernelSVM(**model.best_params_, **_machines(degree)).fit(train.X, train.y)
+        times["seconds"] = time.perf_counter() - started
 
     train_wrong, test_wrong = _wrong(model, train), _wrong(model, test)
     support = np.count_nonzero(model.dual_coef_, axis=1)
     errors = np.count_nonzero(model.predict(test.X) != test.y)
     yield Record(
         "support-vector network",
-        params={"C": search.best_params_["C"], "train_size": len(train.y), "test_size": len(test.y)},
+        params={"C": model.best_params_["C"], "train_size": len(train.y), "test_size": len(test.y)},
         metrics={
             "errors": errors,
             "error_percent": 100 * errors / len(test.y),
-            "held_out_error_percent": 100 * (1 - search.best_score_),
+            "held_out_error_percent": 100 * (1 - model.best_score_),
             "mean_support_vectors": support.mean(),
             "feature_dimension": float(math.comb(train.X.shape[1] + degree, degree) - 1),
-            "seconds": seconds,
+            **times,
         },
         rows=[
             {
@@ -66,7 +71,7 @@ def network(data: Dataset, digits: Digits, degree: int, seed: int) -> Iterator[R
         ],
         arrays={
             "Cs": np.array(Cs),
-            "held_out_errors": 100 * (1 - search.cv_results_["mean_test_score"]),
+            "held_out_errors": 100 * (1 - model.cv_results_["mean_test_score"]),
             **_pictures("train_mistakes", train, train_wrong.max(axis=0)),
             **_pictures("digit1_mistakes", test, test_wrong[1]),
         },
@@ -140,7 +145,7 @@ def _parts(data: Dataset, digits: Digits, seed: int, size: int | None) -> tuple[
     return prepare(X, y), prepare(data.X_test, data.y_test)
 
 
-def _wrong(model: KernelSVM, part: Part) -> np.ndarray:
+def _wrong(model: KernelSVMCV, part: Part) -> np.ndarray:
     """Machines x images: whether the image is on the wrong side."""
     return (model.machine_scores(part.X).T > 0) != (model.classes_[:, None] == part.y)
 

@@ -26,7 +26,7 @@ def figure5(results: Results) -> Figure:
     for axes, name in zip(panels, ("parabola", "ring"), strict=True):
         fit = results.one(points=name)
         _plane(axes, fit, ring)
-        axes.scatter(*fit["X"][fit["wrong"]].T, s=90, marker="x", color=VERMILION, label="error", zorder=4)
+        axes.scatter(*fit["X"][fit["wrong"]].T, s=120, marker="x", color=VERMILION, label="error")
         axes.set_title(f"{fit['support_vectors']} support patterns, {fit['errors']} errors")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
@@ -39,10 +39,13 @@ def figure6(results: Results) -> Figure:
         (above, "images", "As distributed"),
         (below, "prepared", "As the machines see them"),
     ):
-        axes.imshow(np.hstack(sample[name]), cmap="gray_r")
+        spaced = np.pad(
+            sample[name], ((0, 0), (0, 0), (2, 2)), "constant", constant_values=sample[name].min()
+        )
+        axes.imshow(np.hstack(list(spaced)), cmap="gray_r")
         axes.set(xticks=[], yticks=[], frame_on=False)
         axes.set_title(title, loc="left")
-    width = sample["images"].shape[2]
+    width = spaced.shape[2]
     below.set_xticks(width * (np.arange(len(sample["labels"])) + 0.5), sample["labels"])
     below.tick_params(length=0)
     return figure

@@ -1,6 +1,6 @@
 """The config's ``cortes1995`` section. config/config.yaml explains each key."""
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from widemargin.settings import Settings
 
@@ -15,6 +15,13 @@ class Digits(Settings):
     kernel_scale: PositiveFloat
     Cs: list[PositiveFloat] = Field(min_length=1)
     held_out: float = Field(ge=0.1, le=0.5)
+
+    @field_validator("pixel_range")
+    @classmethod
+    def _has_width(cls, ends: tuple[float, float]) -> tuple[float, float]:
+        if ends[0] >= ends[1]:
+            raise ValueError("the first end should be below the second")
+        return ends
 
 
 class Plane(Settings):

@@ -1,0 +1,40 @@
+# `make` reproduces the papers; `make test` runs the tests. Each first builds the pinned environment in .venv.
+
+PYTHON ?= python3
+CORES ?= 8
+RUN := .venv/bin/python -m
+# The editable install remembers where this folder was. This keeps make working after a move.
+export PYTHONPATH := $(CURDIR)/src
+
+.PHONY: all quick test check ui install pins
+
+all: install
+	$(RUN) snakemake $(ARGS) --cores $(CORES)
+
+quick: install
+	$(RUN) snakemake $(ARGS) --cores $(CORES) --configfile config/quick.yaml
+
+test: install
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+check: install
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) snakemake --lint
+
+ui: install
+	$(RUN) widemargin ui
+
+install: .venv/installed
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(RUN) pip install --requirement requirements.txt --editable . --progress-bar off
+	touch $@
+
+# After a change to pyproject.toml's dependencies. Needs uv.
+pins:
+	uv pip compile pyproject.toml --extra test --universal --python-version 3.11 --fork-strategy fewest \
+		--no-annotate --custom-compile-command "make pins" --quiet --output-file requirements.txt

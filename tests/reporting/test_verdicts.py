@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from widemargin.reporting import values
+from widemargin.reporting.verdicts import Rules, wilson
+
+RULES = Rules(level=0.95, support_tolerance=0.25, ratio_factor=1.5, magnitude_decades=0.5)
+
+
+@given(st.integers(1, 100_000), st.floats(0, 1))
+def test_wilson_interval_is_scipys(trials, share):
+    errors = round(share * trials)
+    expected = binomtest(errors, trials).proportion_ci(0.95, "wilson")
+    assert wilson(errors / trials, trials, 0.95) == pytest.approx(tuple(expected), abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("value", "agreeing", "differing"),
+    [
+        (values.draws(range(101)), [2.6, 50, 97.4], [2.4, 97.6]),
+        (values.draws([0, 0, 0]), [0], [0.01]),
+        (values.draws([1, np.nan, 3]), [2], [3.5]),
+        # 150 of 10,000 gives [1.28, 1.76]%; 110 gives [0.91, 1.32]% and 100 gives [0.82, 1.21]%.
+        (values.error_rate(150, 10_000), [1.1, 1.5, 2.0], [1.0, 2.1]),
+        (values.error_count(150, 10_000), [110, 200], [100, 210]),
+        (values.error_rate(0, 628), [0], [2]),
+        (values.support_vectors(125), [100, 166], [99, 167]),
+        (values.ratio(150), [100, 225], [99, 226]),
+        (values.magnitude(2.9e6), [1e6], [1e5, 1e7]),
+    ],
+)
+def test_each_rule_at_its_edges(value, agreeing, differing):
+    assert {RULES.judge(value, published) for published in agreeing} == {"agrees"}
+    assert {RULES.judge(value, published) for published in differing} == {"differs"}
+
+
+@pytest.mark.parametrize("value", [values.seconds(3.0), values.seconds([2, 4]), values.draws([np.nan] * 2)])
+def test_times_and_empty_draws_are_not_comparable(value):
+    assert RULES.judge(value, 3.0) == "not comparable"
+
+
+@given(st.integers(0, 500), st.integers(0, 500))
+def test_binomial_verdict_is_symmetric_and_ignores_the_unit(ours, theirs):
+    verdict = RULES.judge(values.error_count(ours, 500), theirs)
+    assert verdict == RULES.judge(values.error_count(theirs, 500), ours)
+    assert verdict == RULES.judge(values.error_rate(ours, 500), theirs / 5)

@@ -1,0 +1,105 @@
+"""config/quick.yaml from end to end, for every paper that it configures, on stand-ins alone."""
+
+import csv
+import re
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+
+from widemargin.reporting.exhibits import Exhibit
+from widemargin.reporting.published import read_published
+from widemargin.reporting.records import JobResult
+from widemargin.reproduction.config import declaration
+
+PROJECT = Path(__file__).parents[2]
+PAPERS = [
+    key
+    for key in yaml.safe_load((PROJECT / "config" / "config.yaml").read_text())
+    if (PROJECT / "config" / "published" / f"{key}.csv").exists()
+]
+
+
+@pytest.fixture(scope="module")
+def quick(snakemake_in, tmp_path_factory):
+    workflow = snakemake_in(
+        PROJECT, tmp_path_factory.mktemp("quick"), "--configfile", PROJECT / "config/quick.yaml"
+    )
+    workflow.run()
+    return workflow
+
+
+def rows(quick, name, paper):
+    with (quick.folder / "reports" / name).open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if row["paper"] == paper]
+
+
+def jobs(quick, paper):
+    return [JobResult.load(file) for file in quick.folder.glob(f"results/quick/{paper}/records/*.json")]
+
+
+def test_a_second_run_does_nothing_and_says_what_is_missing(quick):
+    output = quick.run()
+    assert "Nothing to be done" in output
+    assert re.search("USPS is missing.*WIDEMARGIN_DATA.*digits stands in", output)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_each_published_result_gets_one_verdict(quick, paper):
+    printed = read_published(PROJECT / "config" / "published" / f"{paper}.csv")
+    compared = rows(quick, "comparison.csv", paper)
+    assert Counter(
+        (row["table"], row["row"], row["column"]) for row in compared if row["published"]
+    ) == Counter((each.table, each.row, each.column) for each in printed if each.kind == "result")
+    assert "not comparable" in {row["verdict"] for row in compared} <= {"not comparable", "not run"}
+    assert all(bool(row["ours"]) == (row["verdict"] != "not run") for row in compared)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_claims_are_judged(quick, paper):
+    claims = rows(quick, "claims.csv", paper)
+    assert all(row["evidence"] for row in claims)
+    assert {row["verdict"] for row in claims} & {"holds", "fails"}
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_stand_ins_are_named_wherever_they_are_used(quick, paper):
+    stand_ins = {job.job: job.data.stand_in for job in jobs(quick, paper) if job.data.stand_in}
+    for file in quick.folder.glob(f"results/quick/{paper}/*/*.json"):
+        if file.parent.name in ("tables", "figures"):
+            exhibit = Exhibit.load(file)
+            assert all(stand_ins[job] in " ".join(exhibit.notes) for job in exhibit.jobs if job in stand_ins)
+
+
+def test_the_page_shows_every_exhibit_and_needs_no_network(quick):
+    page = (quick.folder / "reports" / "index.html").read_text(encoding="utf-8")
+    for paper in PAPERS:
+        assert all(f'id="{paper}-{each.name}"' in page for each in declaration(paper).exhibits)
+    for link in re.findall(r'(?:href|src)="(?!#|data:)([^"]+)"', page):
+        assert (quick.folder / "reports" / link).stat().st_size
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_mlflow_has_a_run_for_each_record_and_exhibit(quick, paper):
+    query = "SELECT count(*) FROM runs JOIN experiments e USING (experiment_id) WHERE e.name = ?"
+    with closing(sqlite3.connect(quick.folder / "mlflow.db")) as store:
+        (runs,) = store.execute(query, [f"{paper}-reduced"]).fetchone()
+    assert runs == sum(len(job.records) for job in jobs(quick, paper)) + len(declaration(paper).exhibits)
+
+
+def test_cortes_learns_the_digits_and_the_identities_hold(quick):
+    errors = {
+        job.job: job.records[0]["error_percent"]
+        for job in jobs(quick, "cortes1995")
+        if job.job[:4] in ("usps", "mnis")
+    }
+    assert errors["usps-degree2"] < 10
+    assert errors["mnist"] < 20
+    verdicts = {row["claim"]: row["verdict"] for row in rows(quick, "claims.csv", "cortes1995")}
+    theorems = [
+        verdict for text, verdict in verdicts.items() if re.search(r"w\.w|Chunking|unique|shuffle", text)
+    ]
+    assert theorems == ["holds"] * 4
