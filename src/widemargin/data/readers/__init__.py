@@ -1,5 +1,7 @@
-"""Readers for the files that users bring. Each gives the right samples or an `InputError`, never a guess.
+"""Readers for the files that users bring. `samples.read_samples` is the way in.
 
-text, sheets, ARFF ─▶ rows ─▶ header ─▶ table ─▶ roles ─▶ features ─┐
-LIBSVM, NumPy, MATLAB ─────────────────────────────────▶ matrices ──┴▶ samples.read_samples
+text, sheets, ARFF:      rows -> header -> table -> roles, features -> for_training, for_prediction
+LIBSVM, NumPy, MATLAB:   libsvm, arrays -> matrices
+
+A file that could mean two things raises `InputError`, and every choice that is made leaves a note.
 """

@@ -30,7 +30,9 @@ class Numbers:
         self.is_word = np.zeros(table.shape, bool)
         self.is_word[~self.is_number] = ~pc.is_in(rest, missing).to_numpy(zero_copy_only=False)
 
-    def matrix(self, columns: list[int], usual_mark: str | None = None) -> tuple[np.ndarray, str | None]:
+    def matrix(
+        self, columns: list[int], notes: list[str], usual_mark: str | None = None
+    ) -> tuple[np.ndarray, str | None]:
         """The values of columns that must hold numbers, and the decimal mark if the cells show it."""
         self._refuse(
             self.is_word[:, columns], columns, "is not a number. Correct it, or leave the cell empty"
@@ -39,6 +41,11 @@ class Numbers:
         if len(self.values) == 2:
             X, mark = self._by_decimal_mark(X, columns, usual_mark)
         self._refuse((X > LARGEST) | (X < -LARGEST), columns, "is infinite or too large to compute with")
+        if (gaps := np.isnan(X)).any():
+            names = (self.table.names[columns[j]] for j in np.flatnonzero(gaps.any(axis=0)))
+            notes.append(
+                f"Missing numbers take their column's training mean: {gaps.sum():,} in {some(names)}."
+            )
         return X, mark
 
     def _by_decimal_mark(
@@ -47,7 +54,7 @@ class Numbers:
         comma, present = self.values[","].take(columns, axis=1), self.is_number[:, columns]
         needs_comma, needs_point = present & np.isnan(point), present & np.isnan(comma)
         has_comma, has_point = needs_comma.any(axis=0), needs_point.any(axis=0)
-        odd = needs_comma if needs_comma.sum() < needs_point.sum() else needs_point
+        odd = needs_comma if needs_comma.sum() <= needs_point.sum() else needs_point
         self._refuse(odd & has_comma & has_point, columns, "has another decimal mark than its column")
         # A column of nothing but 1,234 and the like takes the mark of the other columns.
         mark = None if has_comma.any() == has_point.any() else "," if has_comma.any() else "."

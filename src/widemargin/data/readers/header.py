@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from widemargin.data.readers.cells import folded, is_number, is_word
+from widemargin.data.readers.cells import folded, is_fraction, is_number, is_word
 from widemargin.data.readers.options import InputError
 from widemargin.data.readers.rows import Row, usual_width
 
@@ -16,10 +16,11 @@ class Start(NamedTuple):
     width: int
 
 
-def find_start(head: list[Row], where: str, names: Collection[str], expected: bool | None) -> Start:
+def find_start(head: list[Row], where: str, names: Collection[str] | None, expected: bool | None) -> Start:
     """Find the header among a table's first rows.
 
-    `names` are folded names that would mark a header. `expected` settles a first row that could be either.
+    `names` are folded names that would mark a header; with None, only words above numbers make one.
+    `expected` settles a first row that could be either, which is otherwise an error.
     """
     width = usual_width([len(row.cells) for row in head])
     judged = [j for j in range(width) if min(j, width - 1 - j) < MOST_JUDGED // 2]
@@ -51,12 +52,9 @@ def find_start(head: list[Row], where: str, names: Collection[str], expected: bo
     used = sum(map(any, zip(*later, strict=True)))
     first = next(i for i, row in enumerate(head) if i == len(head) - 1 or not _is_title(row, width, used))
     top, below = cells[first], [row for row in cells[first + 1 :] if row]
-    if top is None:
-        return (
-            Start(head[first], first + 1, width)
-            if len(head[first].cells) == width - 1
-            else Start(None, first, width)
-        )
+    if top is None or names is None:  # R's header is one cell short, and any other short row is a fault
+        is_short_header = names is not None and len(head[first].cells) == width - 1
+        return Start(head[first], first + 1, width) if is_short_header else Start(None, first, width)
     is_header = _is_header(top, below, numeric, names)
     if is_header is None and expected is None:
         line = head[first].line
@@ -92,9 +90,15 @@ def _is_header(
             named += folded(cell) in names
             new += j in numeric or len(set(column)) < len(column)  # one more distinct id says nothing
     is_mostly_named = 2 * len({folded(cell) for cell in top if folded(cell) in names}) > max(len(top), 2)
-    counts_up = top[:4] == ["0", "1", "2", "3"] or top[:4] == ["", "0", "1", "2"]  # pandas' default names
-    if (named and named >= recurring) or (is_mostly_named and not recurring) or counts_up:
+    if (named and named >= recurring) or (is_mostly_named and not recurring) or _counts_up(top, below):
         return True
     if not numeric:
         return new > recurring if new != recurring else None
     return None if new and not recurring else False
+
+
+def _counts_up(top: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is pandas' default names 0, 1, 2, ..., and could hardly be data."""
+    start = top[top[0] == "" :][:8]
+    is_unlike_data = len(start) == 8 or any(all(map(is_fraction, row[:2])) for row in below)
+    return len(start) > 2 and start == list(map(str, range(len(start)))) and is_unlike_data

@@ -1,5 +1,6 @@
 """Labels that are kept in a second file, and joined to the samples by id or, lacking ids, by position."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +15,8 @@ from widemargin.data.readers.table import Table, distinct_names, read_table
 
 @dataclass(frozen=True)
 class LabelFile:
-    where: str
+    source: str
+    name: str
     labels: list[str]
     ids: list[str] | None = None
     groups: list[str] | None = None
@@ -22,8 +24,8 @@ class LabelFile:
     @classmethod
     def read(cls, source: str, rows: Rows, options: Options, notes: list[str]) -> Self:
         named = (options.label, options.id, options.group)
-        hints = {*roles.HEADER_NAMES, *(folded(name) for name in named if name and not name.isdecimal())}
-        table = read_table(source, rows, Options(), hints, any(named), notes)
+        hints = header_hints(name for name in named if name and not name.isdecimal())
+        table = read_table(source, rows, Options(), hints, False, notes)
         table = replace(table, names=distinct_names(table.names, []))
         group = [column for column in positions(filter(None, [options.group]), table.names) if column >= 0]
         label = [table.find(options.label, "--label")] if options.label else []
@@ -36,28 +38,34 @@ class LabelFile:
         (column,) = label or [roles.find_label(table, [column for column in free if column not in ids])]
         notes.append(f"The label is {quoted(table.names[column])} of {source}.")
         return cls(
-            f"{source}: the label {quoted(table.names[column])}",
+            source,
+            table.names[column],
             table.words(column),
             table.column(*ids) if ids else None,
             table.words(*group) if group else None,
         )
 
+    @property
+    def where(self) -> str:
+        return f"{self.source}: the label {quoted(self.name)}"
+
     def names_columns_of(self, table: Table) -> bool:
         """Whether the ids are those of the table's columns, as in an expression table."""
-        across = self._share_of(table.names)
         if self.ids is None:
-            return table.shape[1] - 1 == len(self.labels) != table.shape[0]
-        return across > 0 and across >= max(
-            self._share_of(table.column(c)) for c in self._id_candidates(table)
-        )
+            return False
+        across, down = self._share_of(table.names), self._share_of(table.column(*self.id_column_of(table)))
+        if not across and not down:
+            raise InputError(
+                f"{self.source} is for the samples {some(self.ids, 3)}. {table.source} has none of them: "
+                f"its columns are {some(table.names, 3)}, and its rows {some(table.column(0), 3)}."
+            )
+        return across >= down
 
     def id_column_of(self, table: Table) -> list[int]:
         if self.ids is None:
             return []
-        return [max(self._id_candidates(table), key=lambda column: self._share_of(table.column(column)))]
-
-    def _id_candidates(self, table: Table) -> list[int]:
-        return [*roles.find_ids(table, list(range(table.shape[1]))), 0]
+        candidates = [*roles.find_ids(table, list(range(table.shape[1]))), 0]
+        return [max(candidates, key=lambda column: self._share_of(table.column(column)))]
 
     def _share_of(self, names: list[str]) -> float:
         return float(np.mean(positions(names, self.ids or ()) >= 0))
@@ -80,14 +88,15 @@ class LabelFile:
         names = table.column(id_column[0])
         found = positions(names, self.ids)
         found[np.equal(names, "")] = -1
-        if (found < 0).all():
-            raise InputError(
-                f"{self.where} is for the samples {some(self.ids, 3)}. {table.source} has none of them: "
-                f"its columns are {some(table.names, 3)}, and its rows {some(names, 3)}."
-            )
         labels = ["" if row < 0 else self.labels[row] for row in found]
         if unlabelled := [name for name, label in zip(names, labels, strict=True) if not label]:
             notes.append(f"No label for {len(unlabelled):,} in {table.source}: {some(unlabelled)}.")
         if absent := [self.ids[row] for row in np.setdiff1d(np.arange(len(self.ids)), found)]:
             notes.append(f"Labelled but not in {table.source}: {some(absent)}.")
         return labels, self.groups and ["" if row < 0 else self.groups[row] for row in found]
+
+
+def header_hints(names: Iterable[str | None], label_file: LabelFile | None = None) -> set[str]:
+    """The folded names whose presence marks a row as the header."""
+    sample_ids = label_file.ids if label_file and label_file.ids else ()
+    return {*roles.HEADER_NAMES, *map(folded, filter(None, [*names, *sample_ids]))}

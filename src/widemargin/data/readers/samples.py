@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.data.readers import matrices, roles, rows, tabular
+from widemargin.data.readers import for_prediction, for_training, matrices, roles, rows
 from widemargin.data.readers.arrays import matrix_and_labels, read_arrays
 from widemargin.data.readers.labels import LabelFile
 from widemargin.data.readers.libsvm import is_libsvm, read_libsvm
 from widemargin.data.readers.options import InputError, Options, quoted
-from widemargin.data.readers.schema import MatrixSchema, Samples, Schema, TableSchema
+from widemargin.data.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
 from widemargin.files import COMPRESSIONS, READ_ERRORS
 
 SUFFIXES = {
@@ -47,13 +47,13 @@ def read_samples(
             return _matrix_samples(path, kind, options, label_file, schema, notes)
         with _rows(path, kind, options) as table_rows:
             if isinstance(schema, TableSchema):
-                return tabular.prediction_samples(str(path), table_rows, options, label_file, schema, notes)
-            return tabular.training_samples(str(path), table_rows, options, label_file, notes)
+                return for_prediction.table_samples(str(path), table_rows, options, label_file, schema, notes)
+            return for_training.table_samples(str(path), table_rows, options, label_file, notes)
 
 
 def frame_samples(frame: Any, schema: TableSchema) -> Samples:
     """A pandas DataFrame, by the rules for a file."""
-    return tabular.prediction_samples("The DataFrame", rows.frame_rows(frame), Options(), None, schema, [])
+    return for_prediction.table_samples("The DataFrame", rows.frame_rows(frame), Options(), None, schema, [])
 
 
 @contextmanager
@@ -100,7 +100,7 @@ def _label_file(path: Path, options: Options, notes: list[str]) -> LabelFile:
         if kind == "npy":
             (y,) = read_arrays(path, kind).values()
             if y.size == max(y.shape, default=0):
-                return LabelFile(f"{path}: the label", matrices.as_words(np.ravel(y)))
+                return LabelFile(str(path), path.stem, matrices.as_words(np.ravel(y)))
     raise InputError(f"{path}: --labels takes a table, a list with one label a line, or a .npy vector.")
 
 
@@ -138,4 +138,4 @@ def _matrix_samples(
             raise InputError(f"{options.labels}: sample {groups.index('') + 1} has no {options.group!r}.")
         schema = matrices.schema_of(str(path), X, first_index)
     X = matrices.conformed(str(path), X, first_index, schema, notes)
-    return Samples(X, schema, tabular.as_array(labels), groups=tabular.as_array(groups), notes=notes)
+    return Samples(X, schema, as_array(labels), groups=as_array(groups), notes=notes)

@@ -15,6 +15,7 @@ class TableSchema:
     categories: dict[str, list[str]] = field(default_factory=dict)
     label: str | None = None
     id: str | None = None
+    left_out: list[str] = field(default_factory=list)
     decimal: str | None = None  # the mark, if the training file showed which it was
     unnamed_columns: list[str] | None = None  # all the columns of a file that had no header
 
@@ -82,3 +83,7 @@ class Samples:
     def majority(self) -> float:
         """The share of the commonest class."""
         return float(np.bincount(self.y).max() / len(self.y))
+
+
+def as_array(words: list[str] | None) -> np.ndarray | None:
+    return None if words is None else np.array(words, dtype=object)

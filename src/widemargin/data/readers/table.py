@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widemargin.data.readers.cells import MISSING, is_fraction, positions
+from widemargin.data.readers.cells import MISSING, is_fraction, is_word, positions
 from widemargin.data.readers.header import Start, find_start
 from widemargin.data.readers.options import InputError, Options, quoted, require_memory, some
 from widemargin.data.readers.rows import HEAD, Row, Rows
@@ -75,8 +75,22 @@ class Table:
         cells = self.cells.filter(np.repeat(np.isin(np.arange(self.shape[0]), rows), len(self.names)))
         return replace(self, cells=cells, lines=self.lines if self.is_transposed else self.lines[rows])
 
-    def transposed(self, notes: list[str]) -> "Table":
+    def oriented(self, transpose: bool, notes: list[str]) -> "Table":
+        """With a sample in each row, and a name of its own for each column."""
+        if transpose:
+            notes.append("Each column is a sample, and each row a feature.")
+            return self._transposed(notes)
+        if self.header_line is None:
+            notes.append("There is no header, so columns go by their position.")
+        return replace(self, names=distinct_names(self.names, notes))
+
+    def _transposed(self, notes: list[str]) -> "Table":
         """A row for each column but the first. The header becomes the first column, of sample ids."""
+        if self.header_line is None or len(self.names) < 2 or any(map(is_fraction, self.column(0))):
+            raise InputError(
+                f"{self.source}: with samples in columns, the header must name the samples "
+                "and the first column the features."
+            )
         height, width = self.shape
         features = [
             name or f"{self.unit} {line}" for name, line in zip(self.column(0), self.lines, strict=True)
@@ -88,13 +102,18 @@ class Table:
             self,
             names=names,
             cells=cells,
-            lines=np.append(self.header_line or 0, self.lines),
+            lines=np.append(self.header_line, self.lines),
             is_transposed=True,
         )
 
 
 def read_table(
-    source: str, rows: Rows, options: Options, names: Collection[str], expected: bool | None, notes: list[str]
+    source: str,
+    rows: Rows,
+    options: Options,
+    names: Collection[str] | None,
+    expected: bool | None,
+    notes: list[str],
 ) -> Table:
     """The table, whose names may still be blank or repeat. `names` and `expected` are for `find_start`."""
     where = f"{source}, {rows.unit}"
@@ -118,7 +137,7 @@ def read_table(
     head = head[start.first :]
     if not head:
         raise InputError(f"{source} has a header and no rows of data.")
-    header = _column_names(start, head, where)
+    header = _column_names(start, head, where, rows.separator)
     lines: list[int] = []
     chunks = _chunks(_without_totals(chain(head, body), rows.unit, notes), len(header), where, lines)
     cells = pa.chunked_array(list(chunks), pa.large_string())
@@ -128,7 +147,7 @@ def read_table(
     return Table(source, header, cells, np.array(lines), rows.unit, header_line, rows.separator)
 
 
-def _column_names(start: Start, head: list[Row], where: str) -> list[str]:
+def _column_names(start: Start, head: list[Row], where: str, separator: str | None) -> list[str]:
     if start.header is None:
         return [""] * start.width
     names = [cell.strip() for cell in start.header.cells]
@@ -139,7 +158,9 @@ def _column_names(start: Start, head: list[Row], where: str) -> list[str]:
     ):
         # R leaves the row names' column out of the header. Anything else would shift every name.
         first = [row.cells[0] for row in head]
-        if len(set(first)) < len(first) or any(map(is_fraction, first)):
+        # Numbered rows are believed only under real names, where no decimal comma can have split a cell.
+        may_be_numbers = separator != "," and any(map(is_word, names)) and not any(map(is_fraction, first))
+        if len(set(first)) < len(first) or not (may_be_numbers or all(map(is_word, first))):
             raise InputError(
                 f"{where} {start.header.line}: the header has {len(names)} cells, and the rows {start.width}."
             )

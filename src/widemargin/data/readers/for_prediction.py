@@ -1,0 +1,79 @@
+"""Samples from a table for prediction, which must supply the columns that training used."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from widemargin.data.readers import roles
+from widemargin.data.readers.cells import positions
+from widemargin.data.readers.features import Numbers, with_indicators
+from widemargin.data.readers.labels import LabelFile, header_hints
+from widemargin.data.readers.options import InputError, Options, quoted, some
+from widemargin.data.readers.rows import Rows
+from widemargin.data.readers.schema import Samples, TableSchema, as_array
+from widemargin.data.readers.table import Table, read_table
+
+
+def table_samples(
+    source: str,
+    rows: Rows,
+    options: Options,
+    label_file: LabelFile | None,
+    schema: TableSchema,
+    notes: list[str],
+) -> Samples:
+    hints = None if schema.unnamed_columns else header_hints([*schema.columns, schema.label], label_file)
+    table = read_table(source, rows, options, hints, options.transpose, notes)
+    across, down = ((positions(schema.columns, names) >= 0).sum() for names in (table.names, table.column(0)))
+    table = table.oriented(options.transpose or (down > across and table.header_line is not None), notes)
+    if schema.unnamed_columns:
+        table = _by_position(table, schema.unnamed_columns, schema.label, notes)
+    columns = _match(table, schema)
+    numeric, textual = columns[: len(schema.numbers)], columns[len(schema.numbers) :]
+
+    numbers = Numbers(table, options.decimal)
+    if table.is_transposed and 0 < (is_sample := numbers.is_number[:, numeric].any(axis=1)).mean() < 1:
+        notes.append(f"Left out as annotation: {some(np.array(table.column(0))[~is_sample])}.")
+        table = table.only_rows(np.flatnonzero(is_sample))
+        numbers = Numbers(table, options.decimal)
+    X, _ = numbers.matrix(numeric, notes, schema.decimal)
+    X = with_indicators(X, table, textual, schema.categories, notes)
+
+    def find(given: str | None, option: str, remembered: str | None) -> list[int]:
+        found = [table.find(given, option)] if given else positions(filter(None, [remembered]), table.names)
+        return [column for column in found if column >= 0 and (given or column not in columns)]
+
+    label = [] if label_file else find(options.label, "--label", schema.label)
+    unused = sorted(set(range(table.shape[1])) - {*columns, *label})
+    ids = [0] if table.is_transposed else find(options.id, "--id", schema.id)
+    ids = ids or roles.find_ids(table, unused)[:1]
+    labels = table.words(*label) if label else None
+    if label_file:
+        labels, _ = label_file.join(table, ids or label_file.id_column_of(table), notes)
+    if extra := sorted({table.names[column] for column in unused if column not in ids} - {*schema.left_out}):
+        notes.append(f"Not in the training file, and ignored: {some(extra)}.")
+    return Samples(X, schema, as_array(labels), as_array(table.column(*ids) if ids else None), notes=notes)
+
+
+def _match(table: Table, schema: TableSchema) -> list[int]:
+    columns = positions(schema.columns, table.names).tolist()
+    uses = Counter(columns)  # Abc and ABC cannot both be the table's one abc
+    pairs = list(zip(schema.columns, columns, strict=True))
+    if lacking := [name for name, c in pairs if c < 0 or (uses[c] > 1 and name != table.names[c])]:
+        remark = " It has no header." if table.header_line is None else ""
+        raise InputError(f"{table.source} lacks columns that the model needs: {some(lacking)}.{remark}")
+    strangers = set(table.names) - {table.names[column] for column in columns} - set(schema.left_out)
+    if twice := [name for name, column in pairs if f"{table.names[column]} (2)" in strangers]:
+        raise InputError(f"{table.source} has two columns named {quoted(twice[0])}. Remove one.")
+    return columns
+
+
+def _by_position(table: Table, whole: list[str], label: str | None, notes: list[str]) -> Table:
+    """A model from a file without a header takes the same columns, with or without the label."""
+    if table.header_line is not None:
+        notes.append("The training file had no header, so columns go by their position and not their names.")
+    for names in (whole, [name for name in whole if name != label]):
+        if len(names) == table.shape[1]:
+            return replace(table, names=names)
+    raise InputError(f"{table.source} has {table.shape[1]} columns, and the training file had {len(whole)}.")

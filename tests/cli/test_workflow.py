@@ -1,0 +1,55 @@
+"""`reproduce` and `ui`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def test_a_file_named_in_the_config_gets_the_comparison_of_the_command(run, patients):
+    section = "{trial: {path: patients.csv, ignore: [marker], methods: [linear], folds: 3}}"
+    Path("mine.yaml").write_text(f"papers: [own_data]\nown_data: {section}\n")
+    target = "reports/own_data/comparison.csv"
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "widemargin",
+            "reproduce",
+            target,
+            "--cores",
+            "1",
+            "--configfile",
+            "mine.yaml",
+        ],
+        check=True,
+    )
+    ours = run("compare patients.csv --ignore marker --method linear --folds 3 --json")["methods"]
+    table = pd.read_csv(target, index_col="row")
+    assert table["AUC"].to_dict() == pytest.approx(
+        {f"trial: {name}": ours[name]["auc"]["mean"] for name in ours}
+    )
+
+
+@pytest.fixture
+def started(monkeypatch):
+    calls = []
+    monkeypatch.setattr(os, "execve", lambda _, *rest: calls.extend(rest))
+    return calls
+
+
+def test_quick_goes_below_the_users_config(run, started):
+    run("reproduce --configfile mine.yaml --quick --cores 2")
+    flag, quick, *rest = started[0][-5:]
+    assert (flag, rest) == ("--configfile", ["mine.yaml", "--cores", "2"])
+    assert Path(quick).is_file()
+
+
+def test_the_ui_stays_on_loopback_without_telemetry(run, started):
+    Path("mlflow.db").touch()
+    run("ui --port 5123")
+    assert "--host 127.0.0.1 --port 5123" in " ".join(started[0])
+    assert started[1]["MLFLOW_DISABLE_TELEMETRY"] == "true"
