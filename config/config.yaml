@@ -16,6 +16,9 @@ verdicts:                 # when one of our numbers agrees with a published one
   ratio_factor: 1.5       # a ratio from one fit, such as R^2/m^2: within this factor
   magnitude_decades: 0.5  # a number printed as a power of ten: within this many decades
 
+# Your own files, on which the methods are compared: docs/command-line.md#in-the-workflow
+# own_data: {penguins: {path: penguins.csv, label: species}}
+
 cortes1995:
   seed: 0
   plane:
