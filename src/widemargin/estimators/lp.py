@@ -201,9 +201,7 @@ class LPSVM(MarginClassifier):
         copies = np.ones(len(rows)) if data.sample_weight is None else data.sample_weight[rows]
         design: lp.Design
         if self._expands_in_features:
-            design, origin = lp.FeatureDesign.centred(
-                data.X if len(rows) == len(data.codes) else data.X[rows]
-            )
+            design = lp.FeatureDesign.of(data.X if len(rows) == len(data.codes) else data.X[rows])
         else:
             design = lp.SampleDesign.of(
                 self._kernel.matrix(data.X, rows=rows), np.arange(len(y)), copies, team
@@ -215,8 +213,10 @@ class LPSVM(MarginClassifier):
         if self.C is None and isinstance(self.class_weight, dict):
             b = lp.best_intercept(design.scores(solution.a), y, machine.weights, solution.r)
             solution = replace(solution, b=b)
-        if self._expands_in_features:
-            return replace(solution, b=solution.b - float(origin @ solution.a))
+        if isinstance(design, lp.FeatureDesign):
+            w = np.zeros(data.X.shape[1])
+            w[design.features] = solution.a
+            return replace(solution, a=w, b=solution.b - float(design.origin @ solution.a))
         return replace(solution, a=solution.a * copies)
 
     def _solve(self, design: lp.Design, machine: Machine, copies: Floats, team: Team) -> lp.Solution:
@@ -261,7 +261,7 @@ class LPSVM(MarginClassifier):
             )
             remedy = 'This C is not an ordinary SVM\'s. Leave it out, and nu="auto" allows enough slack.'
         raise ZeroSolutionError(
-            f"The optimum is the zero solution (r = 0), which classifies nothing: the {classes} are "
+            f"The optimum is the zero solution (r = 0, to rounding), which classifies nothing: the {classes} are "
             f"not separable with this kernel, and {cause} into the margin. {remedy}"
         )
 

@@ -81,10 +81,6 @@ def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | 
     M = M.toarray() if sparse.issparse(M) else M
     M -= np.median(M, axis=0)
     sizes = np.abs(M).max(axis=0)
-    if not np.isfinite(sizes).all():
-        raise ValueError(
-            "The kernel values overflow float64. Rescale the features, or lower gamma or degree."
-        )
     # HiGHS drops tiny entries and refuses huge ones. A common factor changes only b and r.
     scaled = M / np.sqrt(sizes.max() * sizes[sizes > 1e-16 * sizes.max()].min()) if sizes.any() else M
     is_kernel, is_hard = isinstance(design, SampleDesign), bool(np.isinf(costs).all())

@@ -19,6 +19,7 @@ class Design(ABC):
     """A row for each sample, and a column for each coefficient."""
 
     shape: tuple[int, int]
+    is_sparse = False
 
     @abstractmethod
     def block(self, rows: Indices, columns: Indices) -> Matrix:
@@ -42,21 +43,26 @@ class Design(ABC):
 
 
 class FeatureDesign(Design):
-    """M = X, as in LP1 and LP2."""
+    """M = X[:, features] - origin, as in LP1 and LP2."""
 
-    def __init__(self, X: Matrix) -> None:
-        self.X, self.shape = X, X.shape
+    def __init__(self, X: Matrix, features: Indices, origin: Floats) -> None:
+        self.X, self.features, self.origin = X, features, origin
+        self.shape, self.is_sparse = X.shape, sparse.issparse(X)
 
     @classmethod
-    def centred(cls, X: Matrix) -> tuple["FeatureDesign", Floats]:
-        """The design of X - origin, and that origin. Data far from zero would lose their digits to it."""
+    def of(cls, X: Matrix) -> "FeatureDesign":
+        """Empty columns are left out. The origin is inside the data, which saves their digits."""
+        features = np.arange(X.shape[1])
+        if sparse.issparse(X):
+            features = np.union1d(X.indices, [0])
+            X = X[:, features]
         origin, entries = bulk_origin(X), X.shape[0] * X.shape[1]
         if not sparse.issparse(X):
-            return cls(X - origin), origin
+            return cls(np.subtract(X, origin, order="C"), features, origin)
         if DENSE_FROM * entries <= X.nnz and entries <= MOST_DENSE_ENTRIES:
-            return cls(X.toarray() - origin), origin
+            return cls(X.toarray() - origin, features, origin)
         shift = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
-        return cls(sparse.csr_array(X) - shift), origin
+        return cls(sparse.csr_array(X) - shift, features, origin)
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
         return _take(self.X, rows, columns)
@@ -68,7 +74,7 @@ class FeatureDesign(Design):
         return multipliers @ self.X
 
     def sample(self, rows: Indices) -> Design:
-        return FeatureDesign(self.X[rows])
+        return FeatureDesign(self.X[rows], self.features, self.origin)
 
     def spread(self, a: Floats, rows: Indices) -> Floats:
         return a
@@ -98,7 +104,7 @@ class SampleDesign(Design):
             values[:, tile] = self.K.block(self.members[rows], self.members[own]) * self.sizes[own]
 
         self.team.map(fill, even_slices(len(columns), 2 * TILE))
-        return values
+        return _finite(values)
 
     def scores(self, a: Floats) -> Floats:
         return self._times_kernel((a * self.sizes)[None])[0]
@@ -120,7 +126,7 @@ class SampleDesign(Design):
     def _times_kernel(self, vectors: Floats) -> Floats:
         coefficients = np.zeros((len(vectors), self.K.shape[0]))
         coefficients[:, self.members] = vectors
-        return expand(self.K, coefficients, self.team, self.members)
+        return _finite(expand(self.K, coefficients, self.team, self.members))
 
 
 class _StoredDesign(SampleDesign):
@@ -138,7 +144,7 @@ class _StoredDesign(SampleDesign):
     def _fill(self, tile: tuple[slice, slice]) -> None:
         rows, columns = tile
         left = self.members[rows]
-        values = self.K.block(left, left if rows is columns else self.members[columns])
+        values = _finite(self.K.block(left, left if rows is columns else self.members[columns]))
         self.values[rows, columns], self.values[columns, rows] = values, values.T
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
@@ -155,6 +161,12 @@ class _StoredDesign(SampleDesign):
         if 4 * len(used) < self.shape[0]:
             return vectors[:, used] @ self.values[used]
         return vectors @ self.values
+
+
+def _finite(values: Floats) -> Floats:
+    if not np.isfinite(values).all():
+        raise ValueError("The kernel values overflow float64. Rescale X, or lower gamma or degree.")
+    return values
 
 
 def _take(values: Matrix, rows: Indices, columns: Indices) -> Matrix:

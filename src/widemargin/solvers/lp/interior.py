@@ -19,11 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from widemargin.arrays import Floats, Matrix
-from widemargin.solvers.lp.newton import NewtonSolver, factorise
+from widemargin.solvers.lp.newton import NewtonSolver, NewtonSystem
 from widemargin.solvers.lp.problem import class_shares, feasible_multipliers
 from widemargin.threads import Team
 
-PATIENCE = 6  # steps without a better gap, once it is small enough for rounding to be the cause
 ROUNDING = 1e-13
 CORRECTORS = 2
 
@@ -67,15 +66,22 @@ def solve_block(
 ) -> tuple[Point, int]:
     """The best point found, and the steps taken. `doubt` runs from 0 (trust `guess`) to 1 (start afresh)."""
     path = _Path(block, guess, doubt, team)
-    best, best_step = path.measure(), 0
-    steps = 0
+    best = path.measure()
+    steps, idle, narrowest, checkpoint = 0, 0, np.inf, path.state()
     while steps < max_steps and best.gap > tol and not best.is_zero:
-        if steps - best_step >= PATIENCE or not path.advance(best.gap):
-            break
-        steps += 1
-        point = path.measure()
-        if point.gap < best.gap or best.gap > 0.01 or point.is_zero:
-            best, best_step = point, steps
+        # Far from the optimum the gap may well widen for a while. Near it, that is rounding at work.
+        patience = 12 if best.gap > 0.01 else 6 if path.careful else 3
+        if idle >= patience or not path.advance(best.gap):
+            if path.careful:
+                break
+            path.resume_carefully(checkpoint)
+            idle = 0
+            continue
+        steps, idle, point = steps + 1, idle + 1, path.measure()
+        if point.gap < 0.9 * best.gap or path.width < 0.9 * narrowest:
+            idle, narrowest, checkpoint = 0, min(path.width, narrowest), path.state()
+        if point.gap < best.gap or point.is_zero or (idle == 0 and best.gap > 0.01):
+            best = point
     return best, steps
 
 
@@ -83,7 +89,7 @@ class _Path:
     """An iterate near the central path. Bounds hold strictly throughout, and equations in the limit."""
 
     def __init__(self, block: Block, guess: Point, doubt: float, team: Team) -> None:
-        self.block, self.team = block, team
+        self.block, self.team, self.careful = block, team, False
         A, y, c = block.A, block.y, block.costs
         k, m = A.shape
         self.cuts = slice(0, k), slice(k, 2 * k), slice(2 * k, 2 * k + m), slice(2 * k + m, None)
@@ -107,6 +113,13 @@ class _Path:
     def parts(self, stacked: Floats) -> tuple[Floats, ...]:
         return tuple(stacked[cut] for cut in self.cuts)
 
+    def state(self) -> tuple[Floats, ...]:
+        return self.primal, self.dual, self.a, self.brt
+
+    def resume_carefully(self, state: tuple[Floats, ...]) -> None:
+        (self.primal, self.dual, self.a, self.brt), self.careful = state, True
+        self.measure()
+
     def measure(self) -> Point:
         """The nearest feasible pair, with its true gap."""
         A, y, c, penalty = self.block.A, self.block.y, self.block.costs, self.block.penalty
@@ -116,10 +129,11 @@ class _Path:
         self.margins, self.gains = A @ self.a + y * b, lam @ A
         distances = np.abs(feasible @ A)
         point = Point(np.clip(self.a / t, -1, 1), b / t, r / t, feasible, nu)
-        if (distances <= self.noise).all():
-            return replace(point, is_zero=True)
         limit = distances.sum()
         reached = (r - c @ np.maximum(r - self.margins, 0) / nu) / t
+        self.width = abs(limit - reached)
+        if (distances <= self.noise).all():
+            return replace(point, is_zero=True)
         return replace(
             point, gap=max(abs(1 - reached / limit), abs(1 - nu * limit / penalty) if penalty else 0)
         )
@@ -128,7 +142,11 @@ class _Path:
         """Take one step, unless float64 has no more to give."""
         primal, dual = self.primal, self.dual
         products = primal @ dual
-        if products < 1e-22 * self.brt[2] or (solver := self._linearise()) is None:
+        if products < 1e-22 * self.brt[2]:
+            return False
+        try:
+            solver = self._linearise().factorise()
+        except np.linalg.LinAlgError:
             return False
         step = self._direction(solver, -dual)
         left = (primal + step.primal_length * step.primal) @ (dual + step.dual_length * step.dual)
@@ -150,13 +168,12 @@ class _Path:
         if not (np.isfinite(step.primal).all() and np.isfinite(step.dual).all()):
             return False
         caution = min(max(0.99, 1 - gap), 0.9999)
-        primal += caution * step.primal_length * step.primal
-        self.a += caution * step.primal_length * step.a
-        self.brt += caution * step.primal_length * step.brt
-        dual += caution * step.dual_length * step.dual
+        length = caution * step.primal_length
+        self.primal, self.dual = primal + length * step.primal, dual + caution * step.dual_length * step.dual
+        self.a, self.brt = self.a + length * step.a, self.brt + length * step.brt
         return True
 
-    def _linearise(self) -> NewtonSolver | None:
+    def _linearise(self) -> NewtonSystem:
         """Eliminate all but lam, a, b and the free one of r and t."""
         A, y = self.block.A, self.block.y
         self.ratio = self.dual / self.primal
@@ -167,8 +184,8 @@ class _Path:
             last, last_stiffness = A @ self.lean, float(4 * wu @ (wv / stiffness))
         else:
             last, last_stiffness = -np.ones_like(y), 0.0
-        border = np.column_stack([y, last])
-        return factorise(A, border, 1 / ws + 1 / wxi, stiffness, last_stiffness, self.team)
+        border, corner = np.column_stack([y, last]), np.array([0.0, last_stiffness])
+        return NewtonSystem(A, border, 1 / ws + 1 / wxi, stiffness, corner, self.careful, self.team)
 
     def _direction(self, solver: NewtonSolver, target: Floats) -> _Step:
         """The Newton step in which d(dual) + ratio d(primal) = target."""

@@ -1,16 +1,14 @@
-"""The interior-point method's linear system, reduced to normal equations on the shorter side of A.
-
-slackness * dlam + A da + border dz = f
-A' dlam - stiffness * da            = g
-border' dlam - (0, last_stiffness) * dz = h
-"""
+"""The interior-point method's linear system, reduced to normal equations on the shorter side of A."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr
 
 from widemargin.arrays import Floats, Matrix
 from widemargin.kernels.expansion import even_slices
@@ -22,76 +20,97 @@ SHARED_FROM = 2e7  # multiplications in a product that is worth sharing among th
 WIDEST_TILE = 4096
 
 
-def factorise(
-    A: Matrix, border: Floats, slackness: Floats, stiffness: Floats, last_stiffness: float, team: Team
-) -> NewtonSolver | None:
-    """A function from (f, g, h) to (dlam, da, dz), or None if rounding has left the system singular."""
-    reduce = _on_rows if A.shape[0] <= A.shape[1] + 2 else _on_columns
-    try:
-        return reduce(A, border, slackness, stiffness, np.array([0.0, last_stiffness]), team)
-    except np.linalg.LinAlgError:
-        return None
+@dataclass(frozen=True)
+class NewtonSystem:
+    """Equations for (dlam, da, dz), where z is the two unknowns that have no bounds.
+
+        slackness dlam + A da + border dz = f
+        A' dlam - stiffness da            = g
+        border' dlam - corner dz          = h
+
+    Forming normal equations squares their condition number. A `careful` system takes its factor from a QR
+    decomposition instead and refines each answer, which gains about four digits at five times the cost.
+    """
+
+    A: Matrix
+    border: Floats
+    slackness: Floats
+    stiffness: Floats
+    corner: Floats
+    careful: bool
+    team: Team
+
+    def factorise(self) -> NewtonSolver:
+        """A function from (f, g, h) to (dlam, da, dz). Raises `LinAlgError` if the system is singular."""
+        solver = self._on_rows() if self.A.shape[0] <= self.A.shape[1] + 2 else self._on_columns()
+
+        def refined(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
+            dlam, da, dz = solver(f, g, h)
+            errors = solver(
+                f - self.slackness * dlam - self.A @ da - self.border @ dz,
+                g - dlam @ self.A + self.stiffness * da,
+                h - dlam @ self.border + self.corner * dz,
+            )
+            return dlam + errors[0], da + errors[1], dz + errors[2]
+
+        return refined if self.careful else solver
+
+    def _on_rows(self) -> NewtonSolver:
+        solve = self._normal_solver(self.A, self.stiffness**-0.5, self.slackness)
+        response = solve(self.border)
+        inverse = np.linalg.inv(self.border.T @ response + np.diag(self.corner))
+
+        def solver(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
+            free = solve(f + self.A @ (g / self.stiffness))
+            dz = inverse @ (free @ self.border - h)
+            dlam = free - response @ dz
+            return dlam, (dlam @ self.A - g) / self.stiffness, dz
+
+        return solver
+
+    def _on_columns(self) -> NewtonSolver:
+        parts = [self.A, self.border]
+        B = sparse.hstack(parts, format="csr") if sparse.issparse(self.A) else np.hstack(parts)
+        solve = self._normal_solver(B.T, self.slackness**-0.5, np.append(self.stiffness, self.corner))
+
+        def solver(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
+            dx = solve((f / self.slackness) @ B - np.append(g, h))
+            return (f - B @ dx) / self.slackness, dx[:-2], dx[-2:]
+
+        return solver
+
+    def _normal_solver(self, B: Matrix, scales: Floats, diagonal: Floats) -> Callable[[Floats], Floats]:
+        """Solves with (B scales) (B scales)' + diag(diagonal)."""
+        if self.careful and not sparse.issparse(B):
+            stacked = np.hstack([B * scales, np.diag(diagonal**0.5)]).T
+            factor = np.asfortranarray(qr(stacked, overwrite_a=True, mode="raw", check_finite=False)[1].T)
+        else:
+            factor = _cholesky(_gram(B, scales, self.team), diagonal)
+        return lambda right: lapack.dpotrs(factor, right, lower=True)[0]
 
 
-def _on_rows(
-    A: Matrix, border: Floats, slackness: Floats, stiffness: Floats, corner: Floats, team: Team
-) -> NewtonSolver:
-    solve = _normal_solver(A, 1 / stiffness, slackness, team)
-    response = solve(border)
-    inverse = np.linalg.inv(border.T @ response + np.diag(corner))
-
-    def solver(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
-        free = solve(f + A @ (g / stiffness))
-        dz = inverse @ (free @ border - h)
-        dlam = free - response @ dz
-        return dlam, (dlam @ A - g) / stiffness, dz
-
-    return solver
-
-
-def _on_columns(
-    A: Matrix, border: Floats, slackness: Floats, stiffness: Floats, corner: Floats, team: Team
-) -> NewtonSolver:
-    B = sparse.hstack([A, border], format="csr") if sparse.issparse(A) else np.hstack([A, border])
-    solve = _normal_solver(B.T, 1 / slackness, np.append(stiffness, corner), team)
-
-    def solver(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
-        dx = solve((f / slackness) @ B - np.append(g, h))
-        return (f - B @ dx) / slackness, dx[:-2], dx[-2:]
-
-    return solver
-
-
-def _normal_solver(B: Matrix, weights: Floats, diagonal: Floats, team: Team) -> Callable[[Floats], Floats]:
-    """Solves with B diag(weights) B' + diag(diagonal)."""
-    N = _weighted_gram(B, np.sqrt(weights), team)
+def _cholesky(N: Floats, diagonal: Floats) -> Floats:
     diagonal = diagonal + N.diagonal()
     # Near the optimum the matrix is singular to rounding. Lifting its diagonal by as little restores it.
     for lift in (0, 1e-15, 1e-13, 1e-11, 1e-8):
         np.fill_diagonal(N, diagonal * (1 + lift))
         factor, failed = lapack.dpotrf(N.T, lower=True, clean=False)
         if not failed:
-            return lambda right: lapack.dpotrs(factor, right, lower=True)[0]
-    raise np.linalg.LinAlgError
+            return factor
+    raise np.linalg.LinAlgError("The normal equations are singular.")
 
 
-def _weighted_gram(B: Matrix, roots: Floats, team: Team) -> Floats:
+def _gram(B: Matrix, scales: Floats, team: Team) -> Floats:
     if sparse.issparse(B):
-        scaled = sparse.csr_array(B * roots)
+        scaled = sparse.csr_array(B * scales)
         return (scaled @ scaled.T).toarray()
 
-    def gram(tiles: list[slice]) -> Floats:
-        total = None
-        for tile in tiles:
-            scaled = B[:, tile] * roots[tile]
-            total = scaled @ scaled.T if total is None else np.add(total, scaled @ scaled.T, out=total)
-        return np.asarray(total)
+    def gram(share: slice) -> Floats:
+        own, factors = B[:, share], scales[share]
+        parts = (own[:, tile] * factors[tile] for tile in even_slices(len(factors), WIDEST_TILE))
+        return reduce(iadd, (part @ part.T for part in parts))
 
     # The shares depend on the shape alone, so the number of threads cannot change a result.
     k, m = B.shape
     shares = 1 if k * k * m < SHARED_FROM else 2 if m < 2 * WIDEST_TILE else 4
-    tiles = even_slices(m, min(WIDEST_TILE, -(-m // shares)))
-    first, *others = team.map(gram, [tiles[share::shares] for share in range(shares)])
-    for other in others:
-        first += other
-    return first
+    return reduce(iadd, team.map(gram, even_slices(m, -(-m // shares))))

@@ -1,0 +1,74 @@
+"""Which rows and columns are in the block, and how that changes from one round to the next."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from widemargin.arrays import Floats
+
+FEWEST_ROWS = 120
+CHEAP_ENTRIES = 2**19  # a block this size costs about as much as the bookkeeping of a round
+
+
+class WorkingSet:
+    """Masks of the block's `rows` and `columns`, and of the other rows that lie `inside` the margin."""
+
+    def __init__(self, y: Floats, n_columns: int) -> None:
+        self.sides = np.array([y > 0, y < 0])
+        self.rows, self.inside = np.ones(len(y), bool), np.zeros(len(y), bool)
+        self.columns = np.ones(n_columns, bool)
+        self.n_tight = 0
+        # Each may leave the block once, so the rounds cannot cycle.
+        self._row_has_left, self._column_has_left = np.zeros_like(self.rows), np.zeros_like(self.columns)
+
+    def start_near_margin(self, margins: Floats, costs: Floats, n_tight: int) -> None:
+        """Keep the rows that a rough solution, which had `n_tight` tight rows, ranks nearest the margin."""
+        members = [np.flatnonzero(side) for side in self.sides]
+        orders = [own[np.argsort(margins[own], kind="stable")] for own in members]
+        edges = [int(np.searchsorted(np.cumsum(costs[order]), 0.5)) for order in orders]
+        doubtful = 5 * (n_tight * sum(edges)) ** 0.5  # grows as the root of the number inside the margin
+        affordable = max(5 * n_tight, CHEAP_ENTRIES / len(self.columns))
+        width = int(max(FEWEST_ROWS, 2.5 * n_tight, min(doubtful, affordable))) // 2
+        self.rows[:] = False
+        for order, edge in zip(orders, edges, strict=True):
+            first = max(min(edge - width // 2, len(order) - width), 0)
+            self.rows[order[first : first + width]] = True
+            self.inside[order[:first]] = True
+
+    def move_rows(self, excess: Floats, lam: Floats, costs: Floats) -> int:
+        """Bring in rows on the wrong side of the margin, and count them. Let go of those far from it."""
+        members, others = np.flatnonzero(self.rows), np.flatnonzero(~self.rows)
+        is_tight = _tight(np.abs(excess[members]), np.minimum(lam, costs - lam)[members])
+        self.n_tight = int(is_tight.sum())
+        misplacement = np.where(self.inside, excess, -excess)[others]
+        wrong = int((misplacement > 0).sum())
+        # The rows that are nearly wrong come too, since the next solution will move.
+        entering = others[np.argsort(-misplacement, kind="stable")]
+        entering = entering[: min(2 * wrong + 20, max(FEWEST_ROWS, len(members)))]
+        self.rows[entering], self.inside[entering] = True, False
+        if wrong < len(members):
+            far = np.argsort(np.abs(excess[members]), kind="stable")[int(1.5 * self.n_tight) + 20 :]
+            leaving = members[far[~(is_tight | self._row_has_left[members])[far]]]
+            rows, inside = self.rows.copy(), self.inside.copy()
+            rows[leaving], inside[leaving] = False, excess[leaving] < 0
+            if ((self.sides & (rows | inside)) @ costs > 0.5).all():  # or the block would be unbounded
+                self.rows, self.inside, self._row_has_left[leaving] = rows, inside, True
+        return wrong
+
+    def move_columns(self, a: Floats, gains: Floats, may_hold: bool) -> int:
+        """Free the columns that have, or nearly have, the wrong sign. Count those that were held so."""
+        agreement = gains * np.sign(a)
+        wrong = int((agreement[~self.columns] < 0).sum())
+        count = 4 * int(self.rows.sum()) + 2 * wrong
+        if may_hold and count < 0.7 * len(a):
+            columns = self.columns & (self._column_has_left | (np.abs(a) < 0.9))
+            columns[np.argpartition(agreement, count)[:count]] = True
+            self._column_has_left |= self.columns & ~columns
+            self.columns = columns
+        else:
+            self.columns = np.ones_like(self.columns)
+        return wrong
+
+
+def _tight(distance: Floats, room: Floats) -> NDArray[np.bool_]:
+    """Whether a multiplier is further from its bounds than its row is from the margin, in proportion."""
+    return room * distance.mean() >= distance * room.mean()
