@@ -261,8 +261,8 @@ class LPSVM(MarginClassifier):
             )
             remedy = 'This C is not an ordinary SVM\'s. Leave it out, and nu="auto" allows enough slack.'
         raise ZeroSolutionError(
-            f"The optimum is the zero solution (r = 0, to rounding), which classifies nothing: the {classes} are "
-            f"not separable with this kernel, and {cause} into the margin. {remedy}"
+            f"The optimum is the zero solution (r = 0, to rounding), which classifies nothing: the {classes} "
+            f"are not separable with this kernel, and {cause} into the margin. {remedy}"
         )
 
     def _store_expansion(

@@ -110,10 +110,10 @@ def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | 
     if outcome.is_optimal:
         duals = outcome.results.solution_loader.get_duals()
         lam = feasible_multipliers(np.abs([duals[row] for row in model.margin.values()]), y, costs)
-    gains = design.gains(np.array([y * lam, y * class_shares(costs, y)]))
+    gains = np.array([y * lam, y * class_shares(costs, y)]) @ M
     bounds = Bounds.of(design.scores(a), gains[0], y, costs)
     is_zero = outcome.is_optimal and bool(
-        (np.abs(gains[0]) <= 1e-13 * sizes).all() or bounds.is_negligible(tol, np.abs(gains[1]).sum())
+        (np.abs(gains[0]) <= 1e-13 * sizes).all() or bounds.is_negligible(np.abs(gains[1]).sum())
     )
     steps = outcome.results.extra_info.simplex_iteration_count
     certificate = replace(bounds.certificate(tol, steps, [-bounds.limit]), seconds=outcome.seconds)

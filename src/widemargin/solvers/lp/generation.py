@@ -117,14 +117,14 @@ class _Search:
             if self.is_zero or gap <= tol or self.steps == max_iter:
                 return
             if has_stalled and had_all_columns and not self.price:
-                self.is_zero = self.bounds.is_negligible(tol, self.mean_distance)
+                self.is_zero = self.bounds.is_negligible(self.mean_distance)
             if self.is_zero or (is_rough and 10 * wrong_rows <= working.n_tight):
                 return
             is_stuck = (is_settled or has_stalled) and not wrong_rows
             if is_stuck and had_all_columns:
                 return  # rounding is all that is left
             may_hold = 2 * wrong_rows < working.n_tight and not has_stalled
-            wrong_columns = working.move_columns(self.a, self.gains, may_hold)
+            wrong_columns = working.move_columns(self.a, self.gains, gap if may_hold else np.inf)
             if is_stuck and not wrong_columns:
                 working.columns[:] = True
             doubt, is_settled = float(np.clip(gap, 0.02, 0.5)), not wrong_rows and not wrong_columns

@@ -16,8 +16,8 @@ import numpy as np
 from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
 
-# A programme that cannot be certified counts as zero if its optimum is this small beside the distance
-# between the class means: its solution then rests on the last digits of M.
+# An optimum counts as zero if not even its first digits can be certified, and it is this small beside the
+# distance between the class means.
 NEGLIGIBLE = 1e-7
 
 
@@ -54,8 +54,8 @@ class Bounds:
     def gap(self) -> float:
         return abs(self.limit - self.reached) / self.limit if self.limit > 0 else np.inf
 
-    def is_negligible(self, tol: float, mean_distance: float) -> bool:
-        return self.gap > tol and self.limit <= NEGLIGIBLE * mean_distance
+    def is_negligible(self, mean_distance: float) -> bool:
+        return self.gap > 0.01 and self.limit <= NEGLIGIBLE * mean_distance
 
     def certificate(self, tol: float, n_iter: int, history: list[float]) -> Certificate:
         return Certificate(-self.reached, bool(self.gap <= tol), n_iter, tuple(history), -self.limit)

@@ -50,16 +50,19 @@ class WorkingSet:
             leaving = members[far[~(is_tight | self._row_has_left[members])[far]]]
             rows, inside = self.rows.copy(), self.inside.copy()
             rows[leaving], inside[leaving] = False, excess[leaving] < 0
-            if ((self.sides & (rows | inside)) @ costs > 0.5).all():  # or the block would be unbounded
+            is_bounded = ((self.sides & (rows | inside)) @ costs > 0.5).all()
+            if is_bounded and 4 * len(leaving) > len(members):  # a few would not be worth the risk of a round
                 self.rows, self.inside, self._row_has_left[leaving] = rows, inside, True
         return wrong
 
-    def move_columns(self, a: Floats, gains: Floats, may_hold: bool) -> int:
+    def move_columns(self, a: Floats, gains: Floats, gap: float) -> int:
         """Free the columns that have, or nearly have, the wrong sign. Count those that were held so."""
         agreement = gains * np.sign(a)
         wrong = int((agreement[~self.columns] < 0).sum())
-        count = 4 * int(self.rows.sum()) + 2 * wrong
-        if may_hold and count < 0.7 * len(a):
+        # The gains are known to about the root of the gap, so that share of their signs is in doubt.
+        doubtful = len(a) * min(3 * gap**0.5, 1.0)
+        count = int(max(4 * self.rows.sum(), doubtful)) + 2 * wrong
+        if count < 0.7 * len(a):
             columns = self.columns & (self._column_has_left | (np.abs(a) < 0.9))
             columns[np.argpartition(agreement, count)[:count]] = True
             self._column_has_left |= self.columns & ~columns

@@ -1,0 +1,108 @@
+"""Direct-sequence CDMA signals: tell one user's bit from the 31 chips received while it is sent.
+
+Chips are +-1 and a user's amplitude is the root of its power. The noise in a chip is Gaussian, with
+variance 31 x 10^(noise_db / 10), so `noise_db` is relative to the energy in a bit of power 1 (0 dB).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy.signal import max_len_seq
+from scipy.special import ndtr
+
+Seed: TypeAlias = int | np.random.Generator | None
+
+CHIPS = 31
+PREFERRED_PAIR = [2], [4, 3, 2]  # the middle terms of x^5 + x^2 + 1 and x^5 + x^4 + x^3 + x^2 + 1
+
+
+def gold_codes() -> np.ndarray:
+    """The 33 Gold codes of length 31, as rows of +-1. Any two correlate to -9, -1 or 7, at any shift."""
+    u, v = (1.0 - 2 * max_len_seq(5, taps=taps)[0] for taps in PREFERRED_PAIR)
+    return np.array([*(u * np.roll(v, -shift) for shift in range(CHIPS)), u, v])
+
+
+def noise_deviation(noise_db: float) -> float:
+    """The standard deviation of the noise in one chip."""
+    if not np.isfinite(noise_db):
+        raise ValueError(f"noise_db must be a finite number; got {noise_db}.")
+    return float(np.sqrt(CHIPS * 10 ** (noise_db / 10)))
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """What the receiver sees of each bit that reaches its window.
+
+    Attributes
+    ----------
+    signatures : ndarray of shape (n_bits, 31)
+        The chips that each bit adds when it is +1. The first is the wanted bit.
+    """
+
+    signatures: np.ndarray
+
+    @classmethod
+    def synchronous(cls, powers_db: Sequence[float]) -> Self:
+        """Users whose bits begin together. The first is the wanted one."""
+        return cls(_spread(powers_db))
+
+    @classmethod
+    def asynchronous(cls, powers_db: Sequence[float], paths: int = 3, seed: Seed = None) -> Self:
+        """Users who each arrive by `paths` paths, with distinct random delays of whole chips.
+
+        A user's paths share its power equally. The window follows the wanted user's first path. A later
+        path brings in the end of the user's previous bit: those bits' signatures follow the current ones.
+        """
+        if not 1 <= paths <= CHIPS:
+            raise ValueError(f"paths must be from 1 to {CHIPS}; got {paths}.")
+        random, codes = np.random.default_rng(seed), _spread(powers_db) / np.sqrt(paths)
+        delays = np.array([random.choice(CHIPS, paths, replace=False) for _ in codes])
+        delays[0] = (delays[0] - delays[0, 0]) % CHIPS
+        spans = np.zeros((len(codes), 2 * CHIPS))  # a bit's own window, then the next
+        for span, code, own in zip(spans, codes, delays, strict=True):
+            for delay in own:
+                span[delay : delay + CHIPS] += code
+        return cls(np.vstack(np.hsplit(spans, 2)))
+
+    def transmit(self, size: int, noise_db: float, seed: Seed = None) -> tuple[np.ndarray, np.ndarray]:
+        """`size` independent windows: X of shape (size, 31), and the wanted bits y, which are +-1."""
+        return self.receive(*self.draw(size, seed), noise_db)
+
+    def draw(self, size: int, seed: Seed = None) -> tuple[np.ndarray, np.ndarray]:
+        """Random bits, and noise of unit variance, for `receive`."""
+        random = np.random.default_rng(seed)
+        bits = random.choice(np.array([-1, 1], np.int8), (size, len(self.signatures)))
+        return bits, random.standard_normal((size, CHIPS), np.float32)
+
+    def receive(self, bits: np.ndarray, noise: np.ndarray, noise_db: float) -> tuple[np.ndarray, np.ndarray]:
+        """X and y for these bits, with this noise scaled to `noise_db`."""
+        X = bits @ self.signatures + noise_deviation(noise_db) * noise.astype(np.float64)
+        return X, bits[:, 0].astype(int)
+
+    def matched_filter(self) -> np.ndarray:
+        """The w of the detector sign(w.x) that ignores the other bits."""
+        return self.signatures[0]
+
+    def decorrelator(self) -> np.ndarray:
+        """The w that cancels the other bits, whatever that does to the noise."""
+        return np.linalg.pinv(self.signatures)[:, 0]
+
+    def mmse(self, noise_db: float) -> np.ndarray:
+        """The w for which w.x is nearest to the wanted bit, in mean square."""
+        covariance = self.signatures.T @ self.signatures + noise_deviation(noise_db) ** 2 * np.eye(CHIPS)
+        return np.linalg.solve(covariance, self.signatures[0])
+
+    def single_user_bound(self, noise_db: float) -> float:
+        """The least error rate from one window if every other bit were known: Q(|signature| / deviation)."""
+        return float(ndtr(-np.linalg.norm(self.signatures[0]) / noise_deviation(noise_db)))
+
+
+def _spread(powers_db: Sequence[float]) -> np.ndarray:
+    powers, codes = np.asarray(powers_db, dtype=np.float64), gold_codes()
+    if powers.ndim != 1 or not 1 <= len(powers) <= len(codes) or not np.isfinite(powers).all():
+        raise ValueError(
+            f"powers_db must list a finite power for each of 1 to {len(codes)} users; got {powers_db}."
+        )
+    return 10 ** (powers[:, None] / 20) * codes[: len(powers)]

@@ -1,0 +1,79 @@
+"""Tables 4 and 5: one user's bits, detected among stronger users'."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from widemargin.data.cdma import Channel
+from widemargin.papers.zhou2002.fits import LINEAR, METHODS, Task, fit, rbf, record
+from widemargin.papers.zhou2002.settings import Detectors, Users
+from widemargin.reporting.records import Record
+
+Signals = dict[str, np.ndarray]
+
+
+def signals(users: Users, train_size: int, test_size: int, seed: int, draws: int) -> Signals:
+    """For each draw, a channel with its bits and unit noise. Every noise level scales the same noise."""
+    each = []
+    for random in np.random.default_rng(seed).spawn(draws):
+        if users.paths is None:
+            channel = Channel.synchronous(users.powers_db)
+        else:
+            channel = Channel.asynchronous(users.powers_db, users.paths, random)
+        each.append((channel.signatures, *channel.draw(train_size, random), *channel.draw(test_size, random)))
+    names = "signatures", "train_bits", "train_noise", "test_bits", "test_noise"
+    return dict(zip(names, map(np.array, zip(*each, strict=True)), strict=True))
+
+
+def detect(data: Signals, detectors: Detectors, levels: list[float]) -> Iterator[Record]:
+    """The paper's four detectors, through Pyomo."""
+    for noise_db in levels:
+        for family, C, tasks in _families(_tasks(data, noise_db), detectors):
+            radii = [task.radii() for task in tasks]
+            for method in METHODS:
+                fits = [fit(method, task, C, "pyomo", own) for task, own in zip(tasks, radii, strict=True)]
+                yield record(f"{family} {method}", fits, {"noise_db": noise_db, "C": C})
+
+
+def curves(data: Signals, detectors: Detectors, levels: list[float]) -> Iterator[Record]:
+    """The same four by the fast solvers, the LP with its default nu, and detectors that know the channel."""
+    channels = [Channel(signatures) for signatures in data["signatures"]]
+    for noise_db in levels:
+        params, linear = {"noise_db": noise_db}, _tasks(data, noise_db)
+        for family, C, tasks in _families(linear, detectors):
+            for method in METHODS:
+                yield record(
+                    f"{family} {method}", [fit(method, task, C, "auto") for task in tasks], params | {"C": C}
+                )
+        yield record("linear LP, default nu", [fit("LP", task, None, "auto") for task in linear], params)
+
+        rates = [_classical(channel, task, noise_db) for channel, task in zip(channels, linear, strict=True)]
+        for name in rates[0]:
+            errors = [100 * each[name] for each in rates]
+            metrics = {"mean_error": np.mean(errors), "zero_solutions": 0}
+            yield Record(name, params, metrics, [{"error": error} for error in errors])
+
+
+def _tasks(data: Signals, noise_db: float) -> list[Task]:
+    def part(name: str, draw: int) -> tuple[np.ndarray, np.ndarray]:
+        channel = Channel(data["signatures"][draw])
+        return channel.receive(data[f"{name}_bits"][draw], data[f"{name}_noise"][draw], noise_db)
+
+    return [Task(part("train", draw), part("test", draw), LINEAR) for draw in range(len(data["signatures"]))]
+
+
+def _families(linear: list[Task], detectors: Detectors) -> Iterator[tuple[str, float, list[Task]]]:
+    yield "linear", detectors.linear_C, linear
+    yield "RBF", detectors.rbf_C, [replace(task, kernel=rbf(detectors.p)) for task in linear]
+
+
+def _classical(channel: Channel, task: Task, noise_db: float) -> dict[str, float]:
+    X, y = task.test
+    filters = {
+        "matched filter": channel.matched_filter(),
+        "decorrelator": channel.decorrelator(),
+        "MMSE": channel.mmse(noise_db),
+    }
+    rates = {name: float(np.mean(np.sign(X @ w) != y)) for name, w in filters.items()}
+    return rates | {"single-user bound": channel.single_user_bound(noise_db)}

@@ -1,0 +1,56 @@
+"""Table 3: MNIST's sixes against its nines, as in the paper and then on all of them."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from widemargin.data.dataset import Dataset
+from widemargin.papers.zhou2002.fits import METHODS, Samples, Task, fit, rbf, record
+from widemargin.reporting.records import Record
+
+Count = int | Literal["all"]
+
+DIGITS = 6, 9
+REPEATS, BRIEF = 5, 0.3  # a fit of fewer seconds than this is timed several times
+
+
+def through_pyomo(data: Dataset, p: float, per_class: list[int]) -> Iterator[Record]:
+    return _by_size(data, p, list(per_class), "pyomo")
+
+
+def fast(data: Dataset, p: float, per_class: list[Count]) -> Iterator[Record]:
+    """Row and column generation for the LP, and SMO for the QP."""
+    return _by_size(data, p, per_class, "auto")
+
+
+def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> Iterator[Record]:
+    """Sizes that the data cannot fill, as a stand-in may not, are left out."""
+    assert data.y_test is not None
+    test = _first(data, data.X_test, data.y_test, "all")
+    available = min(np.count_nonzero(data.y == digit) for digit in DIGITS)
+    for count in dict.fromkeys(per_class):
+        if count != "all" and count > available:
+            continue
+        task = Task(_first(data, data.X, data.y, count), test, rbf(p))
+        labels, radii = task.train[1], task.radii()
+        sizes = {"size": len(labels), "test_size": len(test[1])}
+        row = "+".join(str(np.count_nonzero(labels == digit)) for digit in DIGITS)
+        for method in METHODS:
+            result = fit(method, task, np.inf, solver, radii)
+            if result.model is None:
+                raise ValueError(f"With p = {p:g} the kernel cannot separate {row} digits. Lower it.")
+            if solver == "auto" and result.row["seconds"] < BRIEF:
+                times = [fit(method, task, np.inf, solver).row["seconds"] for _ in range(REPEATS)]
+                result.row["seconds"] = float(np.median(times))
+            yield record(method, [result], {"solver": solver, "images": row, **sizes})
+
+
+def _first(data: Dataset, X: np.ndarray, y: np.ndarray, count: Count) -> Samples:
+    """The first images of each digit, with pixels in [0, 1]."""
+    assert data.value_range
+    paper, ink = data.value_range
+    rows = np.sort(
+        np.concatenate([np.flatnonzero(y == digit)[: None if count == "all" else count] for digit in DIGITS])
+    )
+    return (X[rows].astype(np.float64) - paper) / (ink - paper), y[rows]
