@@ -4,23 +4,22 @@ Chips are +-1 and a user's amplitude is the root of its power. The noise in a ch
 variance 31 x 10^(noise_db / 10), so `noise_db` is relative to the energy in a bit of power 1 (0 dB).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
-from scipy.signal import max_len_seq
-from scipy.special import ndtr
 
 Seed: TypeAlias = int | np.random.Generator | None
 
 CHIPS = 31
-PREFERRED_PAIR = [2], [4, 3, 2]  # the middle terms of x^5 + x^2 + 1 and x^5 + x^4 + x^3 + x^2 + 1
+PREFERRED_PAIR = (2, 0), (4, 3, 2, 0)  # x^5 + x^2 + 1 and x^5 + x^4 + x^3 + x^2 + 1
 
 
 def gold_codes() -> np.ndarray:
     """The 33 Gold codes of length 31, as rows of +-1. Any two correlate to -9, -1 or 7, at any shift."""
-    u, v = (1.0 - 2 * max_len_seq(5, taps=taps)[0] for taps in PREFERRED_PAIR)
+    u, v = map(_m_sequence, PREFERRED_PAIR)
     return np.array([*(u * np.roll(v, -shift) for shift in range(CHIPS)), u, v])
 
 
@@ -96,7 +95,15 @@ class Channel:
 
     def single_user_bound(self, noise_db: float) -> float:
         """The least error rate from one window if every other bit were known: Q(|signature| / deviation)."""
-        return float(ndtr(-np.linalg.norm(self.signatures[0]) / noise_deviation(noise_db)))
+        return math.erfc(np.linalg.norm(self.signatures[0]) / noise_deviation(noise_db) / math.sqrt(2)) / 2
+
+
+def _m_sequence(powers: tuple[int, ...]) -> np.ndarray:
+    """The output of the shift register whose polynomial has x^5 and these lower powers."""
+    bits = [1] * 5
+    for start in range(CHIPS - 5):
+        bits.append(sum(bits[start + power] for power in powers) % 2)
+    return 1.0 - 2 * np.array(bits)
 
 
 def _spread(powers_db: Sequence[float]) -> np.ndarray:

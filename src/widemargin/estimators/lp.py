@@ -26,6 +26,7 @@ from widemargin.solvers.certificate import Certificate
 from widemargin.threads import Team, team_of
 
 MOST_KERNEL_SAMPLES = 100_000  # in one machine
+MOST_PYOMO_ENTRIES = 2**24  # Pyomo keeps a Python object for each
 PENALTY_RANGE = 1e-4, 0.1
 
 
@@ -184,6 +185,12 @@ class LPSVM(MarginClassifier):
             raise ValueError(
                 f"LPSVM expands in at most {MOST_KERNEL_SAMPLES:,} samples for a pair of classes; got "
                 f'{largest:,}. Use kernel="linear", fewer samples or KernelSVM.'
+            )
+        width = data.X.shape[1] if self._expands_in_features else largest
+        if self.solver == "pyomo" and largest * width > MOST_PYOMO_ENTRIES:
+            raise ValueError(
+                f'solver="pyomo" takes programmes of up to {MOST_PYOMO_ENTRIES:,} entries, and this one has '
+                f'{largest:,} rows by {width:,} columns. Use solver="auto".'
             )
         totals = np.bincount(data.codes[data.codes >= 0], data.weights[data.codes >= 0])
         if self.C is not None and self.C * totals.min() < 0.5 * (1 - 1e-12):

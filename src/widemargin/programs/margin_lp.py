@@ -14,8 +14,6 @@ from widemargin.programs import highs
 from widemargin.solvers.lp import Design, SampleDesign, Solution, class_shares
 from widemargin.solvers.lp.problem import Bounds, feasible_multipliers
 
-MOST_ENTRIES = 2**24  # Pyomo keeps a Python object for each
-
 
 def lp1(X: Floats, y: Floats) -> pyo.ConcreteModel:
     """max r  subject to  y_i (w.x_i + b) >= r,  -1 <= w_j <= 1."""
@@ -72,11 +70,6 @@ def _dot(numbers: Floats, variables: Iterable[pyo.Var]) -> LinearExpression:
 def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | None = None) -> Solution:
     """Solve the whole programme, and certify HiGHS's answer from the unscaled matrix."""
     n, m = design.shape
-    if n * m > MOST_ENTRIES:
-        raise ValueError(
-            f'solver="pyomo" takes programmes of up to {MOST_ENTRIES:,} entries, and this one has {n:,} rows '
-            f'by {m:,} columns. Use solver="auto".'
-        )
     M = design.block(np.arange(n), np.arange(m))
     M = M.toarray() if sparse.issparse(M) else M
     M -= np.median(M, axis=0)

@@ -23,7 +23,7 @@ def jobs(config: Zhou) -> Iterator[Job]:
     for name in CHANNELS:
         link = getattr(cdma, name)
         sizes = {"train_size": cdma.train_size, "test_size": cdma.test_size}
-        signals = Generated(name, "cdma.signals", draws | sizes | {"users": link.users})
+        signals = Generated(name, "signals.generate", draws | sizes | {"users": link.users})
         tabled = {"detectors": link.detectors, "levels": cdma.noise_db}
         yield Job(f"cdma-{name}", "cdma.detect", tabled, data=signals, timed=True)
         yield Job(f"curves-{name}", "cdma.curves", tabled | {"levels": cdma.curve_noise_db}, data=signals)

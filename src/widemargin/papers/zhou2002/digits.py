@@ -12,7 +12,7 @@ from widemargin.reporting.records import Record
 Count = int | Literal["all"]
 
 DIGITS = 6, 9
-REPEATS, BRIEF = 5, 0.3  # a fit of fewer seconds than this is timed several times
+REPEATS, REPEATED_UP_TO = 5, 2000  # fast fits to so few images are timed several times
 
 
 def through_pyomo(data: Dataset, p: float, per_class: list[int]) -> Iterator[Record]:
@@ -40,7 +40,7 @@ def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> It
             result = fit(method, task, np.inf, solver, radii)
             if result.model is None:
                 raise ValueError(f"With p = {p:g} the kernel cannot separate {row} digits. Lower it.")
-            if solver == "auto" and result.row["seconds"] < BRIEF:
+            if solver == "auto" and len(labels) <= REPEATED_UP_TO:
                 times = [fit(method, task, np.inf, solver).row["seconds"] for _ in range(REPEATS)]
                 result.row["seconds"] = float(np.median(times))
             yield record(method, [result], {"solver": solver, "images": row, **sizes})

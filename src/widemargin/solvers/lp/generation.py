@@ -83,6 +83,9 @@ class _Search:
         self.history: list[float] = []
         if n > SMALL:
             self._start_from_sample(penalty)
+        # Where a class's costs sum to just 1/2, its multipliers have no room to move: it is one merged row.
+        self.is_pinned = (self.working.sides @ costs < 0.5 + 1e-12) & (penalty is None)
+        self.working.pin(self.working.sides[self.is_pinned].any(axis=0))
         self.price = penalty * self.mean_distance if penalty else None
         self.r = max(self.r, 2 * self.price / self.nu) if self.price else 0.0
 
@@ -156,7 +159,7 @@ class _Search:
         block = Block(
             A,
             y,
-            costs=np.append(self.costs[rows], group_costs) / self.nu,
+            costs=np.append(self.costs[rows], group_costs + self.is_pinned[present]) / self.nu,
             penalty=self.price / self.nu / unit if self.price else None,
             row_counts=np.append(np.ones(len(rows)), np.count_nonzero(shares, axis=1)),
             column_counts=np.append(np.ones(len(columns)), [n_held] if n_held else []),

@@ -16,7 +16,7 @@ class WorkingSet:
         self.sides = np.array([y > 0, y < 0])
         self.rows, self.inside = np.ones(len(y), bool), np.zeros(len(y), bool)
         self.columns = np.ones(n_columns, bool)
-        self.n_tight = 0
+        self.n_tight, self._pinned = 0, np.zeros_like(self.rows)
         # Each may leave the block once, so the rounds cannot cycle.
         self._row_has_left, self._column_has_left = np.zeros_like(self.rows), np.zeros_like(self.columns)
 
@@ -34,9 +34,13 @@ class WorkingSet:
             self.rows[order[first : first + width]] = True
             self.inside[order[:first]] = True
 
+    def pin(self, rows: NDArray[np.bool_]) -> None:
+        """Count these rows as inside the margin for good."""
+        self.rows[rows], self.inside[rows], self._pinned = False, True, rows
+
     def move_rows(self, excess: Floats, lam: Floats, costs: Floats) -> int:
         """Bring in rows on the wrong side of the margin, and count them. Let go of those far from it."""
-        members, others = np.flatnonzero(self.rows), np.flatnonzero(~self.rows)
+        members, others = np.flatnonzero(self.rows), np.flatnonzero(~self.rows & ~self._pinned)
         is_tight = _tight(np.abs(excess[members]), np.minimum(lam, costs - lam)[members])
         self.n_tight = int(is_tight.sum())
         misplacement = np.where(self.inside, excess, -excess)[others]
@@ -50,7 +54,7 @@ class WorkingSet:
             leaving = members[far[~(is_tight | self._row_has_left[members])[far]]]
             rows, inside = self.rows.copy(), self.inside.copy()
             rows[leaving], inside[leaving] = False, excess[leaving] < 0
-            is_bounded = ((self.sides & (rows | inside)) @ costs > 0.5).all()
+            is_bounded = ((self.sides & (rows | inside)) @ costs > 0.5 + 1e-9).all()
             if is_bounded and 4 * len(leaving) > len(members):  # a few would not be worth the risk of a round
                 self.rows, self.inside, self._row_has_left[leaving] = rows, inside, True
         return wrong
@@ -61,7 +65,7 @@ class WorkingSet:
         wrong = int((agreement[~self.columns] < 0).sum())
         # The gains are known to about the root of the gap, so that share of their signs is in doubt.
         doubtful = len(a) * min(3 * gap**0.5, 1.0)
-        count = int(max(4 * self.rows.sum(), doubtful)) + 2 * wrong
+        count = int(max(4 * self.rows.sum(), doubtful, 1)) + 2 * wrong
         if count < 0.7 * len(a):
             columns = self.columns & (self._column_has_left | (np.abs(a) < 0.9))
             columns[np.argpartition(agreement, count)[:count]] = True
@@ -74,4 +78,4 @@ class WorkingSet:
 
 def _tight(distance: Floats, room: Floats) -> NDArray[np.bool_]:
     """Whether a multiplier is further from its bounds than its row is from the margin, in proportion."""
-    return room * distance.mean() >= distance * room.mean()
+    return room * distance.sum() >= distance * room.sum()
