@@ -25,7 +25,7 @@ from widemargin import LinearSVM
 from widemargin.data.obtain import obtain
 
 ACCURACY = 1e-4
-PATIENCE = 5.0  # seconds, after which a peer's tolerance is tightened no further
+PATIENCE = 8.0  # seconds, after which a peer's tolerance is tightened no further
 
 
 @cache

@@ -59,9 +59,9 @@ class BaseLinearSVM(LinearClassifier):
         return np.concatenate([batch @ self.coef_.T for batch in batches]) + self.intercept_
 
     def _each(
-        self, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
+        self, rows: Rows, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
     ) -> list[Result]:
-        """Do the tasks on a thread each or, if they go in turn, with all the threads in BLAS."""
+        """Do the tasks on a thread each or, if they go in turn on large data, with the threads in BLAS."""
         is_abandoned = Event()
         progress = tqdm(desc=type(self).__name__, unit=" iterations") if self.verbose else None
 
@@ -73,7 +73,9 @@ class BaseLinearSVM(LinearClassifier):
                 progress.update()
 
         if in_turn or len(tasks) == 1:
-            with blas_threads(thread_count(self.n_jobs)):
+            # NumPy and SciPy each bring a BLAS, and on small products their idle threads hinder each other.
+            is_large = rows.n * rows.row_size * min(rows.n, rows.row_size) > 2e10
+            with blas_threads(thread_count(self.n_jobs) if is_large else 1):
                 return [work(task, watch) for task in tasks]
         with team_of(self.n_jobs) as team:
             try:
@@ -85,7 +87,7 @@ class BaseLinearSVM(LinearClassifier):
         def work(machine: Machine, watch: Watch) -> Solution:
             return solve(self._problem(rows, machine, C), self.tol, self.max_iter, watch=watch)
 
-        solutions = self._each(work, data.machines(self.multiclass))
+        solutions = self._each(rows, work, data.machines(self.multiclass))
         self._adopt(rows, solutions)
         return solutions
 
@@ -250,7 +252,9 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
                     missed.append(C)
             return outputs
 
-        outputs = self._each(held_out_outputs, [(fold, machine) for fold in folds for machine in machines])
+        outputs = self._each(
+            rows, held_out_outputs, [(fold, machine) for fold in folds for machine in machines]
+        )
         scores = np.empty((len(Cs), len(folds)))
         for index, (_, test) in enumerate(folds):
             of_fold = np.stack(outputs[index * len(machines) : (index + 1) * len(machines)], axis=-1)

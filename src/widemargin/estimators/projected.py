@@ -169,7 +169,7 @@ class ProjectedSVM(BaseLinearSVM):
             return solve(self._problem(rows, machine, C), tol, self.max_iter, watch=watch)
 
         try:
-            return self._each(work, machines)
+            return self._each(rows, work, machines)
         except NotSeparableError:
             raise NotSeparableError(
                 "Not separable after the projection; use a finite C, more components or refine=True."
@@ -209,7 +209,7 @@ class ProjectedSVM(BaseLinearSVM):
             return solution, problem.passes
 
         # Out of memory, one Hessian at a time is enough.
-        results = self._each(work, list(zip(machines, projected, strict=True)), in_turn=is_mapped)
+        results = self._each(rows, work, list(zip(machines, projected, strict=True)), in_turn=is_mapped)
         self.n_passes_ = float(1 + sum(passes for _, passes in results))
         return [solution for solution, _ in results]
 

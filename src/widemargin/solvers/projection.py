@@ -4,7 +4,6 @@ Each entry is a hash of the seed and its position, so any part of A can be made 
 same A meets dense data, sparse data and data without its empty columns.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,6 +12,7 @@ from numba import njit, uint64
 from numpy.typing import DTypeLike
 from scipy import sparse
 from scipy.special import ndtri
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import safe_sparse_dot
 
 from widemargin.arrays import Floats, Indices, Matrix
@@ -40,9 +40,9 @@ class Projection:
         Z = np.empty((X.shape[0], self.n_components), X.dtype)
         width = max(_TILE // len(features) // 4, 1) * 4 if self.kind == "gaussian" else self.n_components
         height = max(_WINDOW // max(min(width, self.n_components), X.size // X.shape[0]), 1)
-        for rows in _slices(X.shape[0], height):
+        for rows in gen_batches(X.shape[0], height):
             window = X if height >= X.shape[0] else X[rows]
-            for components in _slices(self.n_components, width):
+            for components in gen_batches(self.n_components, width):
                 Z[rows, components] = safe_sparse_dot(
                     window, self.tile(features, components, X.dtype), dense_output=True
                 )
@@ -52,7 +52,7 @@ class Projection:
         """The given entries of A z: the classifier z, as weights on the original features."""
         components = slice(0, self.n_components)
         height = max(_TILE // (self.n_components if self.kind == "gaussian" else 8 * _SPARSE_ENTRIES), 1)
-        parts = _slices(len(features), height)
+        parts = gen_batches(len(features), height)
         return np.concatenate([self.tile(features[part], components, np.float64) @ z for part in parts])
 
     def tile(self, features: Indices, components: slice, dtype: DTypeLike) -> Matrix:
@@ -68,10 +68,6 @@ class Projection:
         values = (np.where(draws[:, count:] < 0.5, -1, 1) / np.sqrt(count)).astype(dtype)
         starts = np.arange(len(features) + 1) * count
         return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(features), k))
-
-
-def _slices(length: int, step: int) -> Iterator[slice]:
-    return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
 @cache

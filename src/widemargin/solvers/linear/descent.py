@@ -47,11 +47,12 @@ class Descent:
         self.s, self.beta, self.total = float(self.v @ self.along), b + float(w @ self.centre), float(a.sum())
         self.awake, self.threshold = np.flatnonzero(problem.counted), np.inf
 
-    def sweep(self, seed: int) -> float:
+    def sweep(self, count: int) -> float:
         """Step once in each row that is awake, in random order. Returns the relative gap that they showed."""
         problem, anchor = self.problem, self.memory * self.beta
         problem.passes += len(self.awake) / problem.rows.n
-        loops.shuffle(self.awake, seed)
+        loops.shuffle(self.awake, count)
+        relaxation = min(max(0.84 + 0.04 * count, 1.0), 1.4)  # overshooting speeds up the slow tail
         kept, self.s, growth, worst, weighted, gap = loops.sweep(
             *problem.rows.arrays,
             self.table,
@@ -63,6 +64,7 @@ class Descent:
             anchor,
             self.s,
             self.threshold,
+            relaxation,
         )
         self.awake, self.threshold = self.awake[:kept], _SHRINK * worst
         self.beta, self.total = anchor + self.rho * self.s, self.total + growth

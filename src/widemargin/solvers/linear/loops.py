@@ -169,8 +169,9 @@ def sweep(
     anchor: float,
     s: float,
     threshold: float,
+    relaxation: float,
 ) -> tuple[int, float, float, float, float, float]:
-    """Maximise the dual in each multiplier of `order` in turn, updating `table` and v.
+    """Move each multiplier of `order` `relaxation` times the way to its best, updating `table` and v.
 
     Rows pressed against a bound by more than `threshold` are dropped, and the others move to the front of
     `order`. Returns how many those are, the new s, the growth of sum(a), the largest violation met,
@@ -210,7 +211,7 @@ def sweep(
                 gap += (gradient**2 - min(slack, 0.0) ** 2) / (2 * row.ridge)
             else:
                 gap += gradient * (row.upper - row.a if gradient > 0 else -row.a)
-            a = min(max(row.a + gradient / row.curvature, 0.0), row.upper)
+            a = min(max(row.a + relaxation * gradient / row.curvature, 0.0), row.upper)
             step = (a - row.a) * row.y
             growth += a - row.a
             row.a = a

@@ -1,12 +1,13 @@
 """Newton's linear system, solved in the features, in the samples or by conjugate gradients."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.linalg.blas import dsyrk
 from scipy.sparse.linalg import LinearOperator, cg
+from sklearn.utils import gen_batches
 
 from widemargin.arrays import Floats, Indices
 from widemargin.solvers.linear import loops
@@ -53,7 +54,7 @@ class NewtonSystem:
 
         cost = direct_cost(self.rows, len(active))
         steps = int(min(cost / (len(active) * self.rows.row_cost + 5 * self.rows.d + 30_000), _MOST_CG_STEPS))
-        is_direct = np.isfinite(cost) and (self.prefers_direct or steps < 15)
+        is_direct = np.isfinite(cost) and (self.prefers_direct or steps < 40)
         if is_direct and (self.few_passes or self.rows.d <= max(len(active), 300)):
             mean = self._update_moments(c)
             p = self._in_features(c, scale, mean, g - g_b * mean)
@@ -86,8 +87,8 @@ class NewtonSystem:
         for sign in (1.0, -1.0):
             chosen = np.flatnonzero(sign * change > 0)
             self._count(len(chosen))
-            for part in _parts(chosen, _BLOCK / self.rows.row_size):
-                self._add_moments(self.rows.X[part], np.sqrt(sign * change[part]), sign)
+            for part in gen_batches(len(chosen), int(_BLOCK / self.rows.row_size) + 1) if len(chosen) else ():
+                self._add_moments(self.rows.X[chosen[part]], np.sqrt(sign * change[chosen[part]]), sign)
         return self.shift + self.first / c.sum() if self.problem.has_intercept else self.shift
 
     def _add_moments(self, block: Any, roots: Floats, sign: float) -> None:
@@ -112,18 +113,19 @@ class NewtonSystem:
 
     def _in_samples(self, active: Indices, h: Floats, mean: Floats, g: Floats) -> Floats | None:
         """By the Woodbury identity. None where some column is so large that rounding would hide the rest."""
-        self._count(2 * len(active))
-        block = self.rows.X[active].astype(float, copy=False)
+        self._count(3 * len(active))
         if self.rows.is_sparse:
+            block = self.rows.X[active].astype(float, copy=False)
             lean = block @ mean - mean @ mean / 2
             gram = (block @ block.T).toarray() - lean - lean[:, None]
-            products = block @ g - mean @ g
         else:
-            block -= mean
-            gram, products = dsyrk(1.0, block.T, trans=1), np.einsum("ij,j->i", block, g)
+            gram = np.zeros((len(active), len(active)), order="F")
+            for part in gen_batches(self.rows.d, _BLOCK // len(active)):
+                block = self.rows.X[active, part] - mean[part]
+                dsyrk(1.0, block.T, beta=1.0, c=gram, trans=1, overwrite_c=True)
         if (h[active] * gram.diagonal()).max() > 1e14:
             return None
-        factors = np.zeros(self.rows.n)
+        factors, products = np.zeros(self.rows.n), self.rows.multiply(g, active) - mean @ g
         factors[active] = _solve_shifted(
             lambda: gram.copy(order="F"), 1 / h[active], gram.diagonal(), products
         )
@@ -147,11 +149,6 @@ class NewtonSystem:
         operator = LinearOperator((len(g), len(g)), multiply, dtype=float)
         p, unfinished = cg(operator, scaling * g, rtol=0.05, maxiter=steps)
         return scaling * p, not unfinished
-
-
-def _parts(indices: Indices, size: float) -> Iterator[Indices]:
-    step = max(int(size), 1)
-    return (indices[start : start + step] for start in range(0, len(indices), step))
 
 
 def _solve_shifted(matrix: Callable[[], Floats], shift: float | Floats, sizes: Floats, g: Floats) -> Floats:
