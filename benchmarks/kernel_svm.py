@@ -125,7 +125,7 @@ def main():
     report(rows)
     timed = [row["fit ratio"] for row in rows if row["peer s"] >= 0.02] or [np.nan]
     print(
-        f"\nFit, over cases of 20 ms or more: geometric mean {geometric_mean(timed):.1f}x, least {min(timed):.1f}x"
+        f"\nFits of 20 ms or more: geometric mean {geometric_mean(timed):.1f}x, least {min(timed):.1f}x"
     )
 
 

@@ -287,3 +287,18 @@ def test_a_matrix_that_is_no_kernel_cannot_hang_the_fit():
 def test_bad_input_is_named(parameters, X, message):
     with pytest.raises(ValueError, match=message):
         KernelSVM(**parameters).fit(X, [0, 1, 0, 1])
+
+
+def test_float32_steps_that_run_away_are_dropped():
+    X, y = noisy(520, n_features=7)  # far from zero, float32 makes this polynomial kernel indefinite
+    certificate = KernelSVM(1e-3, "poly", coef0=1, loss="squared_hinge").fit(X + 100, y).certificate_[0]
+    assert certificate.relative_gap < 1e-3
+
+
+def test_the_gap_is_small_at_a_large_C_on_separable_data():
+    assert KernelSVM(1e6).fit(*noisy(100)).certificate_[0].relative_gap < 0.01
+
+
+def test_a_C_past_float64_is_refused():
+    with pytest.raises(ValueError, match="more than float64 can resolve"):
+        KernelSVM(1e20, "linear").fit(*noisy(100))

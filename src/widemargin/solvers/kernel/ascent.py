@@ -20,6 +20,10 @@ PATIENCE = 30  # rounds without progress, as on a matrix that is no kernel
 FLOAT32_NOISE = 0.03  # in the outputs; with more, float32 steps lead nowhere
 
 
+class Float32Exhausted(Exception):
+    """The coefficients have outgrown float32 kernel rows."""
+
+
 @dataclass(frozen=True)
 class Move:
     """A change to some coefficients. The caller adds their kernel rows to the dual's outputs."""
@@ -81,11 +85,14 @@ class Ascent:
         """The violation to aim for, after any change of delta that is due; None if the ascent is over."""
         dual, limits = self.dual, self.limits
         while True:
+            noise = dual.noise(self.square.K.dtype)
+            if not noise < 1e-3 and self.square.K.dtype == np.float64:
+                dual.check_precision()
+            elif not noise < FLOAT32_NOISE:
+                raise Float32Exhausted
             dual.measure()
             dual.history.append(dual.objective)
-            noise = dual.noise(self.square.K.dtype)
-            is_lost = self.square.K.dtype == np.float32 and noise > FLOAT32_NOISE
-            if dual.steps >= limits.max_steps or is_lost or self._is_stuck():
+            if dual.steps >= limits.max_steps or self._is_stuck():
                 return None
             # Leave room in the tolerance for the rounding, or stop where it hides any progress.
             room = max(limits.tol / 8, 4 * noise, 1.5 * dual.rounding)

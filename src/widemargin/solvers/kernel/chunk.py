@@ -40,29 +40,33 @@ class Chunk:
                 self.K, self.ridge, resolution, self.low, self.high, self.beta, self.gradient, tol, turn
             )
             steps += taken
-            if taken < turn or steps == max_steps:
+            if taken < turn or steps == max_steps or not np.abs(self.beta * resolution).max() < 1:
                 break
             credit += taken * n
             free = self.is_free().nonzero()[0]
             if len(free) > 2 and credit > FACTOR_COST * len(free) ** 3:
-                self._newton(free, resolution[free], max_moves=1 + 2 * credit // len(free) ** 2)
-                credit = 0
+                credit = -self._newton(free, resolution[free]) * len(free) ** 2
         return steps
 
     def is_free(self) -> Mask:
         return (self.low < self.beta) & (self.beta < self.high)
 
-    def _newton(self, free: Indices, resolution: Floats, max_moves: int) -> None:
+    def _newton(self, free: Indices, resolution: Floats) -> int:
+        """Returns the number of moves."""
         rows = self.K[free, : len(self.beta)]
         hessian = rows[:, free].astype(np.float64, order="C")
         hessian.flat[:: len(free) + 1] += self.ridge[free]
         factor, failed = lapack.dpotrf(hessian + np.diag(8 * len(free) ** 0.5 * resolution), lower=True)
         if failed:  # the kernel is not positive semidefinite
-            return
+            return 0
         root = np.ascontiguousarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T)
         beta = self.beta[free]
-        follow_newton(hessian, root, self.low[free], self.high[free], beta, self.gradient[free], max_moves)
+        max_moves = 2 * MOST_WORK // len(free) ** 2
+        moves = follow_newton(
+            hessian, root, self.low[free], self.high[free], beta, self.gradient[free], max_moves
+        )
         change = beta - self.beta[free]
         self.beta[free] = beta
         self.gradient -= change @ rows
         self.gradient[free] -= change * self.ridge[free]
+        return moves

@@ -9,8 +9,8 @@ work goes on in float64.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,7 +19,7 @@ from scipy import sparse
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.kernels import Kernel, KernelMatrix, expand
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
-from widemargin.solvers.kernel.ascent import FLOAT32_NOISE, Ascent, Limits, Move
+from widemargin.solvers.kernel.ascent import ONE_CHUNK, Ascent, Float32Exhausted, Limits, Move
 from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.problem import Problem, Solution, checked_diagonal
 from widemargin.solvers.kernel.rounding import rounding_bounds
@@ -72,27 +72,12 @@ class Chunking:
         """After each round, `progress` is told how many machines are unfinished, and the worst violation."""
         for dual in self.duals:
             dual.set_C(C)
-        short, float32_will_do = list(range(len(self.duals))), True
-        for attempt in count(1):
-            self._ascend(short, progress)
-            coefficients = self.layout.coefficients(self.duals)
-            if self.K.dtype == np.float64:
-                float32_will_do = False
-                break
-            short = self._short_of_tolerance(short, coefficients)
-            if not short:
-                break
-            if attempt == FLOAT32_ATTEMPTS or any(
-                self.duals[m].noise(np.float32) > FLOAT32_NOISE for m in short
-            ):
-                del self.rows, self.K  # or both precisions would be in memory at once
-                self._use(self._matrix(np.float64))
-                short = list(range(len(self.duals)))
-                self._recompute(short, self.rows)
-            elif blurred := [m for m in short if self.duals[m].rounding > self.tol / 2 or attempt > 1]:
-                self._recompute(blurred, SharedRows(self._matrix(np.float64), self.layout.edges, budget=0))
-                float32_will_do = False
-        return Solution.of(self.duals, coefficients, self.tol, float32_will_do)
+        if self.K.dtype == np.float32:
+            with suppress(Float32Exhausted), np.errstate(over="ignore", invalid="ignore"):
+                return self._solve_in_float32(progress)
+            self._widen()
+        self._ascend(list(range(len(self.duals))), progress)
+        return Solution.of(self.duals, self.layout.coefficients(self.duals), self.tol, float32_will_do=False)
 
     def sums_at(self, rows: Indices, coefficients: Matrix) -> Floats:
         """The outputs, less intercepts, of solutions' `coefficients` on some rows of the data."""
@@ -104,20 +89,38 @@ class Chunking:
 
     def _use(self, K: KernelMatrix) -> None:
         row_bytes = (1 - CHUNKS_SHARE) * self.cache_bytes
-        is_small = K.shape[0] ** 2 <= min(STORED_ENTRIES * self.fits, row_bytes / K.dtype.itemsize)
+        first_chunks = sum(min(len(columns), ONE_CHUNK) ** 2 for columns in self.layout.columns)
+        worthwhile = max(STORED_ENTRIES * self.fits, first_chunks)
+        is_small = K.shape[0] ** 2 <= min(worthwhile, row_bytes / K.dtype.itemsize)
         self.K = StoredMatrix(K, self.team) if is_small else K
         self.rows = SharedRows(self.K, self.layout.edges, row_bytes)
 
-    def _short_of_tolerance(self, machines: list[int], coefficients: Matrix) -> list[int]:
-        """Measure these machines' rounding, and return those that miss the tolerance and may go on."""
-        bounds = rounding_bounds(
-            self.kernel, self.X, self.layout, coefficients, self.K.magnitudes(), self.team
-        )
-        for m in machines:
-            self.duals[m].rounding = float(bounds[m])
-        return [
-            m for m in machines if self.duals[m].steps < self.max_steps and not self.duals[m].meets(self.tol)
-        ]
+    def _solve_in_float32(self, progress: Progress | None) -> Solution:
+        duals, short, was_refined = self.duals, list(range(len(self.duals))), False
+        for attempt in range(FLOAT32_ATTEMPTS):
+            # A near miss needs only a few more steps; anything else needs exact outputs to go on from.
+            if blurred := [m for m in short if attempt > 1 or (attempt and duals[m].rounding > self.tol / 2)]:
+                self._recompute(blurred, SharedRows(self._matrix(np.float64), self.layout.edges, budget=0))
+                was_refined = True
+            self._ascend(short, progress)
+            coefficients = self.layout.coefficients(duals)
+            bounds = rounding_bounds(
+                self.kernel, self.X, self.layout, coefficients, self.K.magnitudes(), self.team
+            )
+            for m in short:
+                duals[m].rounding = float(bounds[m])
+            short = [m for m in short if duals[m].steps < self.max_steps and not duals[m].meets(self.tol)]
+            if not short:
+                return Solution.of(duals, coefficients, self.tol, float32_will_do=not was_refined)
+        raise Float32Exhausted
+
+    def _widen(self) -> None:
+        del self.rows, self.K  # or both precisions would be in memory at once
+        self._use(self._matrix(np.float64))
+        for dual in self.duals:
+            if not dual.noise(np.float32) < 1:  # rounding made the matrix indefinite, and the steps ran away
+                dual.beta[:], dual.history = 0.0, []
+        self._recompute(list(range(len(self.duals))), self.rows)
 
     def _ascend(self, machines: list[int], progress: Progress | None) -> None:
         entries = CHUNKS_SHARE * self.cache_bytes / self.K.dtype.itemsize

@@ -81,8 +81,17 @@ class Dual:
         )
         if self.has_free_bound:
             self.objective -= self.delta**2 / (4 * self.C)
-        if np.isinf(self.C) and not self.noise(np.float64) < 1e-3:  # the margin is lost in rounding
+
+    def check_precision(self) -> None:
+        """Refuse coefficients so large that float64's rounding decides the outputs."""
+        noise = self.noise(np.float64)
+        if np.isinf(self.C) and not noise < 1e-3:
             raise ValueError(NOT_SEPARABLE)
+        if not noise < 1:
+            raise ValueError(
+                f"C={self.C:g} times kernel values of {self.sizes.max():.0e} is more than float64 can "
+                "resolve where classes overlap. Scale the features, or lower C."
+            )
 
     @property
     def delta(self) -> float:
@@ -131,11 +140,17 @@ class Dual:
         )
 
     def _primal_objective(self) -> float:
-        margins = self.signs * (self.outputs + self.intercept)
-        half_norm = self.beta @ self.outputs / 2
-        if np.isinf(self.C):  # scaled up until every constraint holds
-            least = margins[self.weights > 0].min()
-            return float(half_norm / least**2) if least > 0 else np.inf
-        slacks = np.maximum(1 - margins, 0)
-        total = self.weights @ (slacks**2 if self.loss == "squared_hinge" else slacks)
-        return float(half_norm + self.C * (total**2 if self.loss == "squared_sum" else total))
+        """Of the model, or of the model scaled up by its violation, which classifies alike.
+
+        At a large C, a margin of 1 - violation would otherwise cost far more than the model's true excess.
+        """
+        margins = (self.signs * (self.outputs + self.intercept))[self.weights > 0]
+        half_norm = float(self.beta @ self.outputs) / 2
+        if np.isinf(self.C):
+            return half_norm / float(margins.min()) ** 2 if margins.min() > 0 else np.inf
+        scales = np.array([1.0, 1 / (1 - min(self.violation, 0.5))])
+        slacks = np.maximum(1 - scales[:, None] * margins, 0)
+        totals = (slacks**2 if self.loss == "squared_hinge" else slacks) @ self.weights[self.weights > 0]
+        return float(
+            (half_norm * scales**2 + self.C * (totals**2 if self.loss == "squared_sum" else totals)).min()
+        )

@@ -1,7 +1,9 @@
 """The same duals, solved by a general solver: stated in Pyomo and handed to HiGHS."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,12 @@ from widemargin.solvers.kernel.dual import NOT_SEPARABLE, Dual
 from widemargin.solvers.kernel.problem import Problem, Solution, checked_diagonal
 
 MOST_ROWS = 5000
-# HiGHS's active-set method stalls on some of these duals, and calls others optimal too early.
-OPTIONS: dict[str, Any] = {"solver": "hipo", "ipm_optimality_tolerance": 1e-12, "small_matrix_value": 1e-12}
+# The active-set method stalls on some of these duals and calls others optimal too early. So it is tried only
+# where the interior-point method fails, which happens when the matrix is nearly singular.
+METHODS: dict[str, dict[str, Any]] = {
+    "ipm": {"solver": "hipo", "ipm_optimality_tolerance": 1e-12},
+    "qp": {"solver": "qpasm", "time_limit": 20.0},
+}
 
 
 def solve_with_pyomo(
@@ -51,24 +57,35 @@ def _solve(dual: Dual, K: Floats, C: float, tol: float, max_steps: int | None) -
     centred = K - K.mean(axis=0) - K.mean(axis=1, keepdims=True) + K.mean()
     scale = centred.diagonal().mean()
     scale = scale if scale > 0 else 1.0
-    options = OPTIONS | ({"ipm_iteration_limit": max_steps} if max_steps else {})
-    outcome = highs.solve(
-        lambda: dual_qp(centred / scale, dual.signs, dual.weights, C * scale, dual.loss), **options
-    )
-
+    build = partial(dual_qp, centred / scale, dual.signs, dual.weights, C * scale, dual.loss)
     dual.set_C(C)
-    if outcome.has_solution:
-        alpha = np.array([variable.value for variable in outcome.model.alpha.values()]) / scale
-        if dual.has_free_bound:
-            dual.set_bound((alpha / dual.weights).max())
-        dual.beta = _on_its_bounds(dual, K, dual.signs * alpha)
-        dual.outputs[:] = K @ dual.beta
-    dual.steps = max(outcome.results.extra_info.ipm_iteration_count, 0)
-    dual.measure()
+    candidates, seconds = [np.zeros(len(K))], Counter[str]()
+    for method, options in METHODS.items():
+        limit = {f"{method}_iteration_limit": max_steps} if max_steps else {}
+        outcome = highs.solve(build, small_matrix_value=1e-12, **options, **limit)
+        seconds.update(outcome.seconds)
+        dual.steps += max(getattr(outcome.results.extra_info, f"{method}_iteration_count", 0), 0)
+        if outcome.has_solution:
+            candidates.append(np.array([each.value for each in outcome.model.alpha.values()]) / scale)
+        _adopt(dual, K, max(candidates, key=lambda alpha: _adopt(dual, K, alpha)))
+        if dual.meets(tol) or outcome.status == "maxTimeLimit":
+            break
+    dual.check_precision()
     certificate = dual.certificate(tol)
     if np.isinf(certificate.objective) and outcome.status not in ("maxTimeLimit", "iterationLimit"):
         raise ValueError(NOT_SEPARABLE)
-    return replace(certificate, seconds=outcome.seconds)
+    return replace(certificate, seconds=dict(seconds))
+
+
+def _adopt(dual: Dual, K: Floats, alpha: Floats) -> float:
+    """Move the dual to `alpha`, and return its objective there."""
+    if dual.has_free_bound and alpha.any():
+        dual.beta[:] = 0
+        dual.set_bound((alpha / dual.weights).max())
+    dual.beta = _on_its_bounds(dual, K, dual.signs * alpha)
+    dual.outputs[:] = K @ dual.beta
+    dual.measure()
+    return dual.objective
 
 
 def _on_its_bounds(dual: Dual, K: Floats, beta: Floats) -> Floats:

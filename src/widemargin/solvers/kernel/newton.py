@@ -11,11 +11,11 @@ LONGEST_STEP = 1e3  # in Newton steps, along a direction that is flat but for th
 @njit(cache=True, nogil=True, error_model="numpy")
 def follow_newton(
     hessian: Floats, root: Floats, low: Floats, high: Floats, beta: Floats, gradient: Floats, max_moves: int
-) -> None:
+) -> int:
     """Step along Newton's direction, fixing each coefficient that meets a bound, until one step ends inside.
 
     root @ root.T is the inverse of the damped Hessian. Projecting `root` imposes each constraint: first
-    that sum(beta) stays, then that a coefficient does.
+    that sum(beta) stays, then that a coefficient does. Returns the number of steps.
     """
     n = len(beta)
     moving, constraint, direction, bend = np.ones(n), np.zeros(n), np.zeros(n), np.zeros(n)
@@ -34,7 +34,7 @@ def follow_newton(
 
         slope, curvature = _dot(gradient, direction), _dot(bend, direction)
         if not slope > 0:
-            return
+            return move + 1
         length, blocked = slope / max(curvature, slope / LONGEST_STEP), -1
         for i in range(n):
             room = ((high[i] if direction[i] > 0 else low[i]) - beta[i]) / direction[i]
@@ -43,10 +43,11 @@ def follow_newton(
         for i in range(n):
             beta[i] = min(max(beta[i] + length * direction[i], low[i]), high[i])
         if blocked < 0:
-            return
+            return move + 1
         _add(gradient, -length, bend)
         beta[blocked] = high[blocked] if direction[blocked] > 0 else low[blocked]
         moving[blocked], constraint = 0.0, root[blocked].copy()
+    return min(max_moves, n - 1)
 
 
 # Numba's own `@` and array expressions would add seconds to the first compilation.
