@@ -5,8 +5,9 @@ departs from the printed equations are listed in docs/papers/liu2014.md.
 """
 
 import numpy as np
+from scipy import sparse
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
 from widemargin.solvers.lq.coordinates import largest_gain
 from widemargin.solvers.lq.design import Design
@@ -85,11 +86,9 @@ def uses_gram(design: Design) -> bool:
     return design.n_features**2 < 2 * design.columns.size
 
 
-def _curve(design: Design, rows: Floats, features: Indices | None = None) -> Floats:
-    """B'B times each row. If `features` is given, the rows hold only those entries."""
-    if uses_gram(design):
-        return rows @ (design.gram if features is None else design.gram[features])
-    return design.correlate((design if features is None else design.select(features)).apply(rows))
+def _curve(design: Design, rows: Floats) -> Floats:
+    """B'B times each row."""
+    return rows @ design.gram if uses_gram(design) else design.correlate(design.apply(rows))
 
 
 def _reweights(w: Floats, c: Floats, q: Floats) -> Floats:
@@ -136,11 +135,18 @@ def _step(
 
 
 def _prune(design: Design, w: Floats, rw: Floats, q: Floats, slope: Floats) -> None:
+    """Set small weights to zero, and take their part out of `rw` and `slope`."""
     is_small = (np.abs(w) < TAU_3 * np.sqrt(np.vecdot(w, w))[:, None]) & (w != 0)
-    if len(features := np.flatnonzero(is_small.any(axis=0))):
-        slope -= _curve(design, w[:, features] * is_small[:, features], features)
-        w[is_small] = 0
-        rw[is_small & (q != 2)] = 0
+    if not is_small.any():
+        return
+    points, features = np.divmod(np.flatnonzero(is_small), w.shape[1])
+    if uses_gram(design):
+        slope -= sparse.csr_array((w[points, features], (points, features)), w.shape) @ design.gram
+    else:
+        columns = np.flatnonzero(is_small.any(axis=0))
+        slope -= design.correlate(design.select(columns).apply(w[:, columns] * is_small[:, columns]))
+    w[points, features] = 0
+    rw[points, features] *= q[points, 0] == 2
 
 
 def _certificate(

@@ -102,7 +102,7 @@ def _descend(
             working = np.concatenate([_entrants(support, v, bounds, design.squared_norms), support])
             rounds += 1
             # The lasso's gap is about the root of what is left to gain, and more on columns of uneven scale.
-            enough = value * (tol**2 * 0.01**rounds if q == 1 else tol * 0.01)
+            enough = value * (tol**2 * 0.01**rounds if q == 1 else tol / 4)
             if not sweep(design, working, w, r, bounds[working], c, q, SWEEPS, enough):
                 newton_step(problem, np.flatnonzero(w), w, r, effort=rounds)
         v = design.correlate(r)

@@ -14,6 +14,7 @@ from widemargin.solvers.lq.linear import FEW_PASSES, Solve, cholesky, conjugate_
 from widemargin.solvers.lq.objective import Problem
 
 SMALL_FACE = 100
+MOST_ITERATIONS = 200
 
 
 def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort: int) -> None:
@@ -34,8 +35,11 @@ def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort
             w[support], r[:] = new, residual
         return is_better
 
-    if len(x) > SMALL_FACE and face.passes_to_factor(len(x)) > FEW_PASSES * 2 ** min(effort - 1, 20):
-        _projected_search(face, x, downhill, take)
+    passes = face.passes_to_factor(len(x)) if len(x) > SMALL_FACE else 0.0
+    if passes > FEW_PASSES * 1.3 ** min(effort, 100):
+        is_solved = _projected_search(face, x, downhill, take, int(min(passes / 4, MOST_ITERATIONS)))
+        if not is_solved and passes < 4 * MOST_ITERATIONS:
+            newton_step(problem, np.flatnonzero(w), w, r, effort=100)
         return
     # Without the penalty's negative curvature, the model lies above the objective: its step cannot fail.
     for curvatures in ((q - 1) * slopes / x, 0.0) if q < 1 else (0.0,):
@@ -61,12 +65,15 @@ def _walk(solve: Solve, x: Floats, step: Floats) -> Floats:
     return x + step
 
 
-def _projected_search(face: Design, x: Floats, downhill: Floats, take: Callable[[Floats], bool]) -> None:
-    """For faces too large to factorise: an approximate step, with weights that cross zero set to zero."""
-    step, _ = conjugate_gradients(
-        lambda z: face.correlate(face.apply(z)), face.squared_norms, downhill, rtol=0.03, max_iter=40
+def _projected_search(
+    face: Design, x: Floats, downhill: Floats, take: Callable[[Floats], bool], budget: int
+) -> bool:
+    """An approximate step, with weights that cross zero set to zero. Returns whether it was accurate."""
+    step, is_solved = conjugate_gradients(
+        lambda z: face.correlate(face.apply(z)), face.squared_norms, downhill, rtol=0.03, max_iter=budget
     )
     for length in 0.5 ** np.arange(8):
         new = x + length * step
         if take(np.where(new * x > 0, new, 0.0)):
-            return
+            return is_solved
+    return False

@@ -13,7 +13,7 @@ Solve = Callable[[Floats], Floats]
 FEW_PASSES = 60  # conjugate gradients seldom need fewer
 SMALL = 50_000  # entries; below this, Python itself is the cost of an iteration
 MOST_ITERATIONS = 2000
-NEWTON_RTOL = 1e-3
+NEWTON_RTOL = 0.05
 
 
 def cholesky(matrix: Floats, diagonal: Floats | float, jitter: float) -> Solve | None:
@@ -54,12 +54,15 @@ class RidgeSystem:
         """dr, B' dr and dw. `e` is zero by default."""
         design = self.design
         if self.is_tall:
-            roots = np.sqrt(D)
+            roots, loads = np.sqrt(D), D * design.squared_norms
+            # A dual step is the small difference g - B dw, so its dw must be that much more accurate.
+            rtol = max(NEWTON_RTOL / (1 + loads.max()), 1e-12) if e is None else NEWTON_RTOL
             dw = roots * self._solve(
                 roots * (design.correlate(g) if e is None else design.correlate(g) + e),
                 matrix=lambda: roots[:, None] * design.gram * roots,
                 multiply=lambda z: roots * design.correlate(design.apply(roots * z)),
-                diagonal=lambda: D * design.squared_norms,
+                diagonal=lambda: loads,
+                rtol=rtol,
             )
             dr: Floats = g - design.apply(dw)
             return dr, design.correlate(dr), dw
@@ -73,14 +76,17 @@ class RidgeSystem:
         return dr, dv, D * (dv if e is None else dv + e)
 
     def _solve(
-        self, b: Floats, matrix: Callable[[], Floats], multiply: Solve, diagonal: Callable[[], Floats]
+        self,
+        b: Floats,
+        matrix: Callable[[], Floats],
+        multiply: Solve,
+        diagonal: Callable[[], Floats],
+        rtol: float = NEWTON_RTOL,
     ) -> Floats:
         """Solve (I + M) x = b, given M as a matrix, as a product and by its diagonal."""
         if not self.is_direct:
             budget = int(min(self.passes / 2, MOST_ITERATIONS))
-            x, is_solved = conjugate_gradients(
-                lambda x: x + multiply(x), 1 + diagonal(), b, NEWTON_RTOL, budget
-            )
+            x, is_solved = conjugate_gradients(lambda x: x + multiply(x), 1 + diagonal(), b, rtol, budget)
             if is_solved or budget == MOST_ITERATIONS:
                 return x
             self.is_direct = True

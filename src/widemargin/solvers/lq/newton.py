@@ -7,7 +7,7 @@ For q <= 2 the dual is smooth, and guides the choice of the next pivot; for q > 
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from widemargin.solvers.lq.objective import Problem, signed_power
 MAX_ITER = 500
 STEEPEST = 12  # a larger exponent p in the dual is approached by doubling
 STIFFEST = 1e10  # the most that one column may outweigh the others in the linear system
+STIFFEST_ITERATIVE = 100  # the same, at first, for conjugate gradients, which such columns slow down
 PATIENCE = 3
 
 
@@ -136,8 +137,9 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
     w, r = (_first_weights(problem), np.zeros_like(t)) if start is None else (start.w, start.r)
     v = design.correlate(r)
     narrowest, anchor, setbacks = math.inf, w, 0
+    limits = (STIFFEST_ITERATIVE * 1.2 ** min(step, 100) for step in count())
     while setbacks < PATIENCE:
-        on_tangent, r, v = _tangent_solution(problem, system, w, r, v)
+        on_tangent, r, v = _tangent_solution(problem, system, w, r, v, next(limits))
         yield (estimate := _estimate(problem, on_tangent, r, v))
         if estimate.gap < narrowest and estimate.value < t @ t:
             narrowest, anchor = estimate.gap, on_tangent
@@ -148,7 +150,7 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
     w, r, v = anchor, np.zeros_like(r), np.zeros_like(v)
     stalls = 0
     while stalls < PATIENCE:
-        on_tangent, r, v = _tangent_solution(problem, system, w, r, v)
+        on_tangent, r, v = _tangent_solution(problem, system, w, r, v, next(limits))
         moved = _line_search(problem, w, on_tangent - w)
         residual = t - design.apply(moved)
         pairs = [(on_tangent, r, v), (moved, r, v), (moved, residual, design.correlate(residual))]
@@ -162,11 +164,12 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
 
 
 def _tangent_solution(
-    problem: Problem, system: RidgeSystem, w: Floats, r: Floats, v: Floats
+    problem: Problem, system: RidgeSystem, w: Floats, r: Floats, v: Floats, limit: float
 ) -> tuple[Floats, Floats, Floats]:
     """The weights, r and B' r that solve the problem with the curve replaced by its tangent at w."""
     off_curve = v - problem.c * signed_power(w, problem.q - 1)
-    dr, dv, dw = system.solve(_compliances(problem, w), problem.t - r - problem.design.apply(w), off_curve)
+    D = _compliances(problem, w, None if system.is_direct else limit)
+    dr, dv, dw = system.solve(D, problem.t - r - problem.design.apply(w), off_curve)
     return w + dw, r + dr, v + dv
 
 
@@ -179,10 +182,12 @@ def _first_weights(problem: Problem) -> Floats:
     return w * min(1.0, (w @ v) / (outputs @ outputs))
 
 
-def _compliances(problem: Problem, w: Floats) -> Floats:
+def _compliances(problem: Problem, w: Floats, limit: float | None) -> Floats:
     """The inverse of the penalty's curvature, capped where w is near zero."""
     design, q = problem.design, problem.q
     loads = np.minimum(design.squared_norms / (problem.c * (q - 1) * np.abs(w) ** (q - 2)), 1e100)
+    if limit:
+        loads = np.minimum(loads, limit * (1 + np.median(loads)))
     if loads.max() > STIFFEST:
         rank = max(design.n_features - design.n_samples, 0)
         loads = np.minimum(loads, STIFFEST * (1 + np.partition(loads, rank)[rank]))
