@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from widemargin.geometry import enclosing_radius, largest_norm, weight_norm
+from widemargin.geometry import enclosing_ball, largest_norm, weight_norm
 from widemargin.kernels import Kernel
 
 linear = Kernel("linear").matrix
@@ -20,12 +20,14 @@ linear = Kernel("linear").matrix
     ],
 )
 def test_balls_known_from_geometry(points, radius):
-    assert enclosing_radius(linear(np.array(points, float))) == pytest.approx(radius, rel=1e-6)
+    assert enclosing_ball(linear(np.array(points, float)))[0] == pytest.approx(radius, rel=1e-6)
 
 
 def test_far_points_under_rbf_are_the_corners_of_a_simplex():
     K = Kernel("rbf").matrix(100 * np.arange(10.0)[:, None])
-    assert enclosing_radius(K) == pytest.approx(0.9**0.5, rel=1e-6)
+    radius, weights = enclosing_ball(K)
+    assert radius == pytest.approx(0.9**0.5, rel=1e-6)
+    assert weights == pytest.approx(np.full(10, 0.1), abs=1e-5)
     assert largest_norm(K) == 1
 
 
@@ -34,7 +36,7 @@ def test_the_ball_is_that_of_a_general_optimiser(seed):
     X = np.random.default_rng(seed).normal(size=(15, 3))
     holds_all = {"type": "ineq", "fun": lambda v: v[3] - ((X - v[:3]) ** 2).sum(axis=1)}
     best = minimize(lambda v: v[3], [0, 0, 0, 50], constraints=holds_all, tol=1e-10)
-    assert enclosing_radius(linear(X)) == pytest.approx(best.fun**0.5, rel=1e-5)
+    assert enclosing_ball(linear(X))[0] == pytest.approx(best.fun**0.5, rel=1e-5)
 
 
 def test_norms_under_the_linear_kernel():

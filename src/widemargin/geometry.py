@@ -20,11 +20,11 @@ def largest_norm(K: KernelMatrix) -> float:
     return float(np.sqrt(K.diagonal().max()))
 
 
-def enclosing_radius(K: KernelMatrix, tol: float = 1e-6) -> float:
-    """The radius of the smallest ball that holds the samples, too large by a share of at most `tol`.
+def enclosing_ball(K: KernelMatrix, tol: float = 1e-6) -> tuple[float, Floats]:
+    """The smallest ball that holds the samples: its radius, and the weights whose mean is its centre.
 
-    The centre is a weighted mean of the samples. Their weighted mean squared distance from it is at most
-    R^2, and the largest is at least R^2. Each step moves weight from the nearest sample to the farthest.
+    The weighted mean squared distance from such a centre is at most R^2, and the largest is at least R^2.
+    Each step moves weight from the nearest sample to the farthest, until the two are within `tol`.
     """
     norms = K.diagonal()
 
@@ -40,7 +40,7 @@ def enclosing_radius(K: KernelMatrix, tol: float = 1e-6) -> float:
         lower = weights @ reach / 2
         upper, apart = reach[far] - lower, squared_distances(far)[near]
         if upper - lower <= tol * upper + 1e-15 * norms.max() or not apart:
-            return float(np.sqrt(upper))
+            return float(np.sqrt(upper)), weights
         moved = min(weights[near], (reach[far] - reach[near]) / (2 * apart))
         weights[[far, near]] += moved, -moved
         reach += moved * (squared_distances(far) - squared_distances(near))

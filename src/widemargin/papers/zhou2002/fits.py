@@ -10,7 +10,7 @@ import numpy as np
 
 from widemargin import LPSVM, KernelSVM
 from widemargin.estimators.lp import ZeroSolutionError
-from widemargin.geometry import enclosing_radius, largest_norm, weight_norm
+from widemargin.geometry import enclosing_ball, largest_norm, weight_norm
 from widemargin.kernels import Kernel
 from widemargin.reporting.records import Record, certify
 
@@ -36,7 +36,7 @@ class Task:
 
     def radii(self) -> dict[str, float]:
         K = self.kernel.matrix(self.train[0])
-        return {"ball": enclosing_radius(K), "origin": largest_norm(K)}
+        return {"ball": enclosing_ball(K)[0], "origin": largest_norm(K)}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Indices, Matrix, shifted
 from widemargin.kernels import KernelMatrix, expand
 from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.points import DENSE_FROM, MOST_DENSE_ENTRIES, bulk_origin
@@ -61,8 +61,7 @@ class FeatureDesign(Design):
             return cls(np.subtract(X, origin, order="C"), features, origin)
         if DENSE_FROM * entries <= X.nnz and entries <= MOST_DENSE_ENTRIES:
             return cls(X.toarray() - origin, features, origin)
-        shift = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None])
-        return cls(sparse.csr_array(X) - shift, features, origin)
+        return cls(sparse.csr_array(shifted(X, origin)), features, origin)
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
         return _take(self.X, rows, columns)

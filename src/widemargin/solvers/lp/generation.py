@@ -85,7 +85,7 @@ class _Search:
             self._start_from_sample(penalty)
         # Where a class's costs sum to just 1/2, its multipliers have no room to move: it is one merged row.
         self.is_pinned = (self.working.sides @ costs < 0.5 + 1e-12) & (penalty is None)
-        self.working.pin(self.working.sides[self.is_pinned].any(axis=0))
+        self.working.pin(self.is_pinned @ self.working.sides)
         self.price = penalty * self.mean_distance if penalty else None
         self.r = max(self.r, 2 * self.price / self.nu) if self.price else 0.0
 

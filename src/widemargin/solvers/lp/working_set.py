@@ -1,9 +1,8 @@
 """Which rows and columns are in the block, and how that changes from one round to the next."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Mask
 
 FEWEST_ROWS = 120
 CHEAP_ENTRIES = 2**19  # a block this size costs about as much as the bookkeeping of a round
@@ -34,7 +33,7 @@ class WorkingSet:
             self.rows[order[first : first + width]] = True
             self.inside[order[:first]] = True
 
-    def pin(self, rows: NDArray[np.bool_]) -> None:
+    def pin(self, rows: Mask) -> None:
         """Count these rows as inside the margin for good."""
         self.rows[rows], self.inside[rows], self._pinned = False, True, rows
 
@@ -76,6 +75,6 @@ class WorkingSet:
         return wrong
 
 
-def _tight(distance: Floats, room: Floats) -> NDArray[np.bool_]:
+def _tight(distance: Floats, room: Floats) -> Mask:
     """Whether a multiplier is further from its bounds than its row is from the margin, in proportion."""
     return room * distance.sum() >= distance * room.sum()
