@@ -124,9 +124,7 @@ def main():
         print(*rows[-1].values(), sep="  ", flush=True)
     report(rows)
     timed = [row["fit ratio"] for row in rows if row["peer s"] >= 0.02] or [np.nan]
-    print(
-        f"\nFits of 20 ms or more: geometric mean {geometric_mean(timed):.1f}x, least {min(timed):.1f}x"
-    )
+    print(f"\nFits of 20 ms or more: geometric mean {geometric_mean(timed):.1f}x, least {min(timed):.1f}x")
 
 
 if __name__ == "__main__":

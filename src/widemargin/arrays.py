@@ -10,6 +10,7 @@ from scipy import sparse
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+Selection: TypeAlias = Indices | Mask | slice
 Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR container
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from widemargin.arrays import column_moments
 from widemargin.kernels import Kernel, expand, resolve_gamma
-from widemargin.kernels.sparse_products import sparse_products
+from widemargin.kernels.sparse_products import SparseRows
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
 from widemargin.threads import Team, team_of
 
@@ -37,7 +37,7 @@ def test_each_kernel_is_its_formula_in_any_container(name, m, n, density, seed):
 @given(sizes, sizes, densities, seeds)
 def test_sparse_products_are_scipys(m, n, density, seed):
     A, B = random_rows(m, density, seed), random_rows(n, 0.1, seed + 1)
-    assert_allclose(sparse_products(A, B), (A @ B.T).toarray())
+    assert_allclose(SparseRows.of(A).products(SparseRows.of(B)), (A @ B.T).toarray())
 
 
 @given(sizes, densities, seeds)

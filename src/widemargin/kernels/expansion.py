@@ -7,9 +7,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Indices, Matrix, Selection
 from widemargin.kernels.matrices import KernelMatrix
-from widemargin.kernels.points import Selection
 from widemargin.threads import Team
 
 # A block this size keeps BLAS near its peak and stays in the processor's cache until it is summed.

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
-from widemargin.kernels.points import Points, Selection
+from widemargin.arrays import Floats, Indices, Matrix, Selection
+from widemargin.kernels.points import Points
 
 ALL = slice(None)
 

@@ -1,26 +1,23 @@
 """Samples made ready for fast, accurate inner products: moved, scaled and in the working precision."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numba import njit
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Mask, Matrix, shifted
-from widemargin.kernels.sparse_products import sparse_products
+from widemargin.arrays import Floats, Indices, Matrix, Selection, shifted
+from widemargin.kernels.sparse_products import SparseRows
 
-Selection: TypeAlias = Indices | Mask | slice
-
-DENSE_FROM = 0.1  # the share of stored entries at which BLAS overtakes sparse products
+DENSE_FROM = 0.15  # the share of stored entries at which BLAS overtakes sparse products
 MOST_DENSE_ENTRIES = 2**26  # sparse data is made dense only up to this size
-ORIGIN_SAMPLE = 256
+ORIGIN_SAMPLE = 64
 
 
 @dataclass(frozen=True)
 class Points:
-    coordinates: Matrix
+    coordinates: Matrix  # an array, or SparseRows
     squared_norms: Floats
 
     def __len__(self) -> int:
@@ -31,19 +28,20 @@ class Points:
 
     def inner_products(self, other: "Points") -> Floats:
         A, B = self.coordinates, other.coordinates
-        return A @ B.T if isinstance(A, np.ndarray) else sparse_products(A, B)
+        return A @ B.T if isinstance(A, np.ndarray) else A.products(B)
 
 
 def bulk_origin(X: Matrix) -> Floats:
-    """A point inside the data: the median of a sample of rows, which is zero in mostly empty columns."""
+    """A point inside the data: the median of a sample of rows, but zero in columns that are often zero."""
     sample = X[:: -(-X.shape[0] // ORIGIN_SAMPLE)]
-    origin = np.zeros(X.shape[1])
-    filled: Selection = slice(None)
     if sparse.issparse(X):
-        columns, counts = np.unique(sample.indices, return_counts=True)
-        filled = columns[2 * counts >= sample.shape[0]]
-        sample = sample[:, filled].toarray()
-    origin[filled] = np.sort(sample, axis=0)[len(sample) // 2]
+        columns, counts = np.unique(sample.indices[sample.data != 0], return_counts=True)
+    else:
+        columns, counts = np.arange(X.shape[1]), np.count_nonzero(sample, axis=0)
+    filled = columns[counts >= 0.9 * sample.shape[0]]
+    values = sample[:, filled].toarray() if sparse.issparse(X) else sample[:, filled]
+    origin = np.zeros(X.shape[1])
+    origin[filled] = np.sort(values, axis=0)[len(values) // 2]
     return origin
 
 
@@ -52,15 +50,16 @@ def embed(
 ) -> tuple[Points, Points]:
     """(A[rows] - origin) * scale and the same of B, both dense or both sparse."""
     origin = np.zeros(A.shape[1]) if origin is None else origin
-    if not (_stays_sparse(A) or (B is not None and _stays_sparse(B))):
-        left = _dense_points(A, rows, origin, scale, dtype)
-        return left, left if B is None else _dense_points(B, np.arange(B.shape[0]), origin, scale, dtype)
-    left = _sparse_points(A[rows], origin, scale, dtype)
-    right = left if B is None else _sparse_points(B, origin, scale, dtype)
-    if A.shape[1] > left.coordinates.nnz:  # every product would pay for the columns that hold nothing
-        used = np.unique(left.coordinates.indices)
-        left, right = (Points(side.coordinates[:, used], side.squared_norms) for side in (left, right))
-    return left, right
+    if _stays_sparse(A) or (B is not None and _stays_sparse(B)):
+        sides = [
+            sparse.csr_array(shifted(X, origin) * scale) for X in ([A[rows]] if B is None else [A[rows], B])
+        ]
+        # Every product would pay for the columns that hold nothing.
+        used = np.unique(sides[0].indices) if A.shape[1] > sides[0].nnz else None
+        points = [_sparse_points(X, used, dtype) for X in sides]
+        return points[0], points[-1]
+    left = _dense_points(A, rows, origin, scale, dtype)
+    return left, left if B is None else _dense_points(B, np.arange(B.shape[0]), origin, scale, dtype)
 
 
 def _stays_sparse(X: Matrix) -> bool:
@@ -80,10 +79,11 @@ def _dense_points(X: Matrix, rows: Indices, origin: Floats, scale: float, dtype:
     return Points(coordinates, norms)
 
 
-def _sparse_points(X: Matrix, origin: Floats, scale: float, dtype: DTypeLike) -> Points:
-    X = sparse.csr_array(shifted(X, origin) * scale)
+def _sparse_points(X: Matrix, columns: Indices | None, dtype: DTypeLike) -> Points:
+    X.sum_duplicates()
     with np.errstate(over="ignore"):  # the solver sees infinite norms, and takes a wider type or refuses
-        return Points(X.astype(dtype), X.power(2).sum(axis=1).astype(dtype))
+        norms = X.power(2).sum(axis=1).astype(dtype)
+        return Points(SparseRows.of((X if columns is None else X[:, columns]).astype(dtype)), norms)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})

@@ -5,10 +5,9 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 from numba import njit
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats, Indices, Selection
 from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.matrices import ALL, KernelMatrix
-from widemargin.kernels.points import Selection
 from widemargin.threads import Team
 
 TILE = 400

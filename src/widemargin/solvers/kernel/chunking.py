@@ -31,6 +31,7 @@ CHUNKS_SHARE = 0.25  # of the cache; kernel rows have the rest
 STORED_ENTRIES = 2**21  # for each fit that will share it, a matrix this size is quicker to compute whole
 FLOAT32_FROM_ROWS, FLOAT32_FROM_TOL = 512, 1e-5
 FLOAT32_ATTEMPTS = 4
+THREADS_FROM = 150  # smaller chunks spend their time in Python, where threads only wait for each other
 
 Progress = Callable[[int, float], None]
 
@@ -139,7 +140,8 @@ class Chunking:
         """Advance each machine by one chunk, with no more than `entries` in the chunks' matrices."""
         squares = [ascent.next_size**2 for ascent in ascents]
         all_fit = sum(squares) <= entries
-        team = replace(self.team, size=min(self.team.size, max(int(entries / max(squares)), 1)))
+        at_once = max(int(entries / max(squares)), 1) if max(squares) > THREADS_FROM**2 else 1
+        team = replace(self.team, size=min(self.team.size, at_once))
 
         def advance(ascent: Ascent) -> Move | None:
             move = ascent.advance(self.team if len(ascents) == 1 else Team())

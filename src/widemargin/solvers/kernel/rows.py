@@ -12,9 +12,11 @@ import numpy as np
 
 from widemargin.arrays import Floats, Indices, Mask
 from widemargin.kernels import KernelMatrix
-from widemargin.kernels.expansion import BLOCK_COLUMNS, Terms, even_slices
+from widemargin.kernels.expansion import BLOCK_COLUMNS, BLOCK_ROWS, Terms, even_slices
 from widemargin.kernels.stored import StoredMatrix
 from widemargin.threads import Team
+
+WIDEST_TILE = 4096
 
 
 class SharedRows:
@@ -49,8 +51,7 @@ class _Group:
     """A range of columns, with the most recently used rows of it."""
 
     def __init__(self, K: KernelMatrix, start: int, stop: int, capacity: int) -> None:
-        self.K, self.start = K, int(start)
-        self.tiles = even_slices(int(stop - start), BLOCK_COLUMNS)
+        self.K, self.start, self.width = K, int(start), int(stop - start)
         self.store = np.empty((capacity, stop - start), K.dtype)  # takes memory only as it fills
         self.slot_of = np.full(K.shape[0] + 1, -1, np.int32)  # the last entry stands for "no row"
         self.row_in = np.full(capacity, -1)
@@ -61,7 +62,7 @@ class _Group:
         if isinstance(self.K, StoredMatrix):
             return [
                 partial(terms.add_stored, self.K.values, terms.rows, self._columns(tile), sums[tile.start :])
-                for tile in self.tiles
+                for tile in even_slices(self.width, WIDEST_TILE)
             ]
         self.clock += 1
         slots = self.slot_of[terms.rows].astype(np.int64)
@@ -77,7 +78,9 @@ class _Group:
                 self.K, self._columns(tile), sums[tile.start :], (self.store[:, tile], new_slots)
             )
 
-        return [partial(add, tile) for tile in self.tiles]
+        # With few rows to compute, wider tiles keep each task worth its call.
+        width = min(BLOCK_COLUMNS * max(BLOCK_ROWS // (len(missing.rows) + 1), 1), WIDEST_TILE)
+        return [partial(add, tile) for tile in even_slices(self.width, width)]
 
     def _columns(self, tile: slice) -> slice:
         return slice(self.start + tile.start, self.start + tile.stop)
