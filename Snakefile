@@ -23,12 +23,16 @@ rule all:
         # Snakemake remakes a deleted file only when a target asks for it.
         FINDINGS,
         RECEIPTS,
+    message:
+        "The report is reports/index.html"
 
 
 rule refetch:
     """The same, after trying once more to download each data set that is missing."""
     input:
         rules.all.input,
+    message:
+        rules.all.rule.message
 
 
 for paper in PLANS.values():
@@ -38,6 +42,8 @@ for paper in PLANS.values():
             paper.name
         input:
             paper.findings(),
+        message:
+            f"The tables and figures are in reports/{paper.name}"
 
 
 onstart:

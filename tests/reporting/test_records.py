@@ -71,3 +71,8 @@ def test_a_claim_names_its_data_and_is_not_tested_without_it():
 def test_a_claim_cannot_hold_for_want_of_records():
     vacuous = claim("All errors are low.", "b-*")(lambda results: (all(r["error"] < 1 for r in results), ""))
     assert [each.verdict for each in vacuous.judge(RESULTS)] == ["not tested"]
+
+
+def test_a_claim_about_the_papers_own_data_is_not_tested_on_a_stand_in():
+    exact = claim("Error is 10.", "a-*", per_data=True, stand_ins=False)(lambda results: (True, ""))
+    assert [each.verdict for each in exact.judge(RESULTS)] == ["not tested", "holds"]

@@ -27,12 +27,15 @@ class Claim:
     needs: Patterns
     per_data: bool
     headline: bool
+    stand_ins: bool
 
     def judge(self, results: Results) -> Iterator[Judgement]:
         needed = results.of(self.needs)
         parts = [replace(needed, jobs=[job for job in needed.jobs if job.data == d]) for d in needed.data]
         for part in parts if self.per_data and parts else [needed]:
             try:
+                if not self.stand_ins and any(data.stand_in for data in part.data):
+                    raise NotRun("it is about the paper's own data")
                 holds, evidence = self.test(part.require() if self.needs else part)
             except NotRun as reason:
                 holds, evidence = None, f"Not run: {reason}."
@@ -41,11 +44,12 @@ class Claim:
 
 
 def claim(
-    text: str, needs: Patterns = (), *, per_data: bool = False, headline: bool = False
+    text: str, needs: Patterns = (), *, per_data: bool = False, headline: bool = False, stand_ins: bool = True
 ) -> Callable[[Callable[[Results], Finding]], Claim]:
     """Declare a claim in a paper's ``claims.py``.
 
     The function is given the results of the jobs that match ``needs``: all at once, or with ``per_data`` one
     data set at a time. A ``headline`` claim is shown at the top of the report, as is any claim that fails.
+    With ``stand_ins=False`` it is not tested on a stand-in, as suits a claim about one data set's error.
     """
-    return lambda test: Claim(text, test, needs, per_data, headline)
+    return lambda test: Claim(text, test, needs, per_data, headline, stand_ins)

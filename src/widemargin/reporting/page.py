@@ -26,7 +26,7 @@ def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, path: P
         chapters=chapters,
         rules=rules,
         reduced=reduced,
-        notices=list(dict.fromkeys(job.data.notice for job in jobs if job.data.notice)),
+        absent=list(dict.fromkeys(job.data for job in jobs if job.data.notice)),
         origins=[job.provenance for job in jobs],
         arrange=arrange,
         marks=MARKS,

@@ -77,7 +77,9 @@ def fewest_errors(results: Results) -> Finding:
 
 
 @claim(
-    "USPS is far from linearly separable, and degree 2 removes nine tenths of the training errors.", "usps-*"
+    "USPS is far from linearly separable, and degree 2 removes nine tenths of the training errors.",
+    "usps-*",
+    stand_ins=False,
 )
 def not_linearly_separable(results: Results) -> Finding:
     linear, quadratic = (results.one(degree=degree)["train_errors"].sum() for degree in (1, 2))
@@ -114,7 +116,7 @@ def slow_growth(results: Results) -> Finding:
     return seven < min(1.5 * three, one), evidence
 
 
-@claim("On USPS, every degree from 2 up beats LeNet1.", "usps-*", headline=True)
+@claim("On USPS, every degree from 2 up beats LeNet1.", "usps-*", headline=True, stand_ins=False)
 def beats_lenet(results: Results) -> Finding:
     worst = max(_from_degree(results, 2), key=lambda fit: fit["errors"])
     lenet = results.published("Table 1", "5-layer network (LeNet1)", "raw error")
@@ -140,7 +142,11 @@ def bound(results: Results) -> Finding:
     return used.max() <= 1, evidence
 
 
-@claim("On USPS the mean machine's bound is at most 3%, and its test error at most 1.5%.", "usps-*")
+@claim(
+    "On USPS the mean machine's bound is at most 3%, and its test error at most 1.5%.",
+    "usps-*",
+    stand_ins=False,
+)
 def size_of_bound(results: Results) -> Finding:
     share = max(100 * fit["mean_support_vectors"] / fit["train_size"] for fit in results)
     error = max(100 * fit["test_errors"].mean() / fit["test_size"] for fit in results)
@@ -163,7 +169,12 @@ def faster_than_lenet(results: Results) -> Finding:
     return None, "The paper gives no time for either, and LeNet1 is not trained here."
 
 
-@claim("On NIST, with no preprocessing, the network reaches 1.1% test error.", "mnist", headline=True)
+@claim(
+    "On NIST, with no preprocessing, the network reaches 1.1% test error.",
+    "mnist",
+    headline=True,
+    stand_ins=False,
+)
 def nist_error(results: Results) -> Finding:
     fit, printed = results.one(), results.published("Figure 9", "support-vector network", "test error")
     low, high = (100 * end for end in wilson(fit["errors"] / fit["test_size"], fit["test_size"], 0.95))

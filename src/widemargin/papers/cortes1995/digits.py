@@ -1,7 +1,7 @@
 """Section 6.2: ten machines, each one digit against the rest, on USPS and NIST."""
 
 import math
-import time
+import timeit
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -30,7 +30,7 @@ class Part:
 def network(data: Dataset, digits: Digits, degree: int, seed: int, clock: bool = False) -> Iterator[Record]:
     """Choose C on held-out training images, fit to all of them, and count each machine's errors.
 
-    With ``clock``, the last fit is made again on its own, and timed.
+    With ``clock``, the last fit is timed on its own: the best of three.
     """
     train, test = _parts(data, digits, seed, digits.train_size)
     rows = np.arange(len(train.y))
@@ -40,9 +40,8 @@ def network(data: Dataset, digits: Digits, degree: int, seed: int, clock: bool =
     model.fit(train.X, train.y)
     times = {}
     if clock:
-        started = time.perf_counter()
-        KernelSVM(**model.best_params_, **_machines(degree)).fit(train.X, train.y)
-        times["seconds"] = time.perf_counter() - started
+        alone = KernelSVM(**model.best_params_, **_machines(degree))
+        times["seconds"] = min(timeit.repeat(lambda: alone.fit(train.X, train.y), number=1, repeat=3))
 
     train_wrong, test_wrong = _wrong(model, train), _wrong(model, test)
     support = np.count_nonzero(model.dual_coef_, axis=1)

@@ -87,8 +87,9 @@ def choice_of_c(results: Results) -> Figure:
         axes.set(
             xscale="log", xlabel="C (the chosen one is ringed)", ylabel="Held-out error (%)", title=title
         )
+        axes.set_ylim(bottom=0)
         if axes.lines:
-            axes.legend(ncols=2)
+            axes.legend()
     return figure
 
 

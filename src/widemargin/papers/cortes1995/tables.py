@@ -41,7 +41,9 @@ def table3(results: Results) -> Iterator[Row | str]:
     )
 
 
-def text(results: Results) -> Iterator[Row]:
+def text(results: Results) -> Iterator[Row | str]:
+    if unchecked := [each.row for each in results.printed if each.source.startswith("not checked")]:
+        yield f"Not checked against the paper: {', '.join(unchecked)}."
     usps = {fit["degree"]: fit for fit in results.of("usps-*")}
     for degree, column, over_machines in (
         (1, "training errors per machine", np.mean),

@@ -7,7 +7,7 @@ from widemargin.papers import Item
 from widemargin.reporting.exhibits import Exhibit
 from widemargin.reporting.published import read_published
 from widemargin.reporting.records import JobResult
-from widemargin.reporting.results import Results
+from widemargin.reporting.results import Results, describe
 from widemargin.reproduction.config import declaration
 
 
@@ -20,7 +20,8 @@ def load_results(paper: str, settings: dict[str, Any], inputs: list[Path]) -> Re
 
 def start_exhibit(paper: str, item: Item, results: Results, reduced: bool) -> Exhibit:
     """An exhibit whose notes name any data that is not the paper's."""
-    notes = [f"Data: {data}." for data in results.data if data.stand_in or data.missing]
+    absent = describe(data for data in results.data if data.notice)
+    notes = [f"Data: {absent}."] if absent else []
     if reduced and item.needs:
         notes.append("From a reduced run, smaller than the paper's.")
     jobs = [job.job for job in results.jobs]
