@@ -65,6 +65,7 @@ def predict(model_file: Path, output: Path | None, as_json: bool, **given: Any) 
       widemargin predict patients.model new.csv -o predictions.csv
       widemargin predict a1a.model a1a.t -o predictions.csv --json
     """
+    output = None if str(output) == "-" else output
     with reporting(as_json, to_stderr=output is None) as report:
         check_outputs([output], model_file, given["data"], given["labels"])
 

@@ -144,6 +144,7 @@ def test_a_doubtful_column_takes_the_decimal_mark_of_the_others(read):
         ("0.5,2.5,a\n1.5,3.5,b\n2.5,4.5,a\n3.5,0.1,b\n", [0.5, 2.5], "abab"),
         (",,a\n1.5,3.5,b\n2.5,4.5,a\n3.5,0.1,b\n", [np.nan, np.nan], "abab"),
         ("Trial 7\n0.5;2.5;a\n1.5;3.5;b\n2.5;4.5;a\n3.5;0.1;b\n", [0.5, 2.5], "abab"),
+        ("1\u00a0000,5;2\u00a0000;A\n1,5;3,5;b\n2,5;4,5;a\n3,5;0,1;b\n3;1;a\n", [1000.5, 2000], "ababa"),
         ("0,1,2,3\n0.5,2.5,7,1\n1.5,3.5,7,0\n2.5,4.5,7,1\n3.5,0.1,7,0\n", [0.5, 2.5, 7], "1010"),
     ],
 )
@@ -214,6 +215,9 @@ def test_prediction_without_a_header_goes_by_position_with_or_without_the_label(
     trained = read("1,0.5,2.5\n0,1.5,3.5\n1,2.5,4.5\n0,3.5,0.1\n")
     assert_array_equal(read("7,8\n", like=trained).X, [[7, 8]])
     assert_array_equal(read("0,7,8\n", like=trained).X, [[7, 8]])
+    assert_array_equal(read("0,7,8,\n", like=trained).X, [[7, 8]])
+    with pytest.raises(InputError, match="unclear whether the label"):
+        read("7,8,\n", like=trained)
     with pytest.raises(InputError, match="4 columns"):
         read("0,7,8,9\n", like=trained)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+CHUNK = 2**18  # cells worked on at a time
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "?"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # spreadsheets' failed formulas
@@ -34,7 +35,7 @@ is_date = re.compile(
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
-    return bool(_is_number(cell.replace("\N{MINUS SIGN}", "-")))
+    return bool(_is_number(unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")))
 
 
 def is_fraction(cell: str) -> bool:
@@ -48,10 +49,11 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in MISSING_NUMBER
 
 
-def numbers(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
+def numbers(cells: pa.Array, mark: str) -> np.ndarray:
     """The cells' values with `mark` as the decimal mark; NaN where they are not such numbers."""
-    values, start = np.empty(len(cells)), 0
-    for chunk in cells.chunks:
+    values = np.empty(len(cells))
+    for start in range(0, len(cells), CHUNK):
+        chunk = cells[start : start + CHUNK]
         if not pc.all(pc.string_is_ascii(chunk)).as_py():
             chunk = pc.replace_substring(pc.utf8_normalize(chunk, "NFKC"), "\N{MINUS SIGN}", "-")
         chunk = pc.if_else(pc.match_substring_regex(chunk, f"^({_NUMBER[mark]})$"), chunk, None)
@@ -59,16 +61,17 @@ def numbers(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
             if contains(chunk, old):
                 chunk = pc.replace_substring(chunk, old, new)
         values[start : start + len(chunk)] = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        start += len(chunk)
     return values
 
 
-def contains(cells: pa.Array | pa.ChunkedArray, text: str) -> bool:
+def contains(cells: pa.Array, text: str) -> bool:
     return bool(pc.any(pc.match_substring(cells, text)).as_py())
 
 
 def folded(text: str) -> str:
     """What is left of a name without its letter case, spacing, Unicode form and final period."""
+    if text.isascii() and text.isidentifier():  # most names, quickly
+        return text.lower()
     text = " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
     if _is_plain(text) and len(text) < 16:  # 1, 1.0 and +1; longer runs of digits are not exact as floats
         return str(float(text) + 0.0).removesuffix(".0")

@@ -33,10 +33,14 @@ def table_samples(
     numeric, textual = columns[: len(schema.numbers)], columns[len(schema.numbers) :]
 
     numbers = Numbers(table, options.decimal)
-    if table.is_transposed and 0 < (is_sample := numbers.is_number[:, numeric].any(axis=1)).mean() < 1:
-        notes.append(f"Left out as annotation: {some(np.array(table.column(0))[~is_sample])}.")
-        table = table.only_rows(np.flatnonzero(is_sample))
-        numbers = Numbers(table, options.decimal)
+    if table.is_transposed:
+        samples = np.array(table.column(0))
+        is_described = numbers.is_word[:, numeric].any(axis=1) | (samples == "")
+        is_annotation = is_described & ~numbers.is_number[:, numeric].any(axis=1)
+        if 0 < is_annotation.mean() < 1:
+            notes.append(f"Left out as annotation: {some(samples[is_annotation])}.")
+            table = table.only_rows(np.flatnonzero(~is_annotation))
+            numbers = Numbers(table, options.decimal)
     X, _ = numbers.matrix(numeric, notes, schema.decimal)
     X = with_indicators(X, table, textual, schema.categories, notes)
 
@@ -51,7 +55,9 @@ def table_samples(
     labels = table.words(*label) if label else None
     if label_file:
         labels, _ = label_file.join(table, ids or label_file.id_column_of(table), notes)
-    if extra := sorted({table.names[column] for column in unused if column not in ids} - {*schema.left_out}):
+    if extra := sorted(
+        {table.names[column] for column in unused if column not in ids} - {"", *schema.left_out}
+    ):
         notes.append(f"Not in the training file, and ignored: {some(extra)}.")
     return Samples(X, schema, as_array(labels), as_array(table.column(*ids) if ids else None), notes=notes)
 
@@ -73,7 +79,15 @@ def _by_position(table: Table, whole: list[str], label: str | None, notes: list[
     """A model from a file without a header takes the same columns, with or without the label."""
     if table.header_line is not None:
         notes.append("The training file had no header, so columns go by their position and not their names.")
-    for names in (whole, [name for name in whole if name != label]):
-        if len(names) == table.shape[1]:
-            return replace(table, names=names)
+    width = table.shape[1]
+    spare = int(table.is_blank(width - 1))  # a separator may end each row
+    layouts = (whole, [name for name in whole if name != label])
+    fitting = [names for names in layouts if width - spare <= len(names) <= width]
+    if len(fitting) > 1 and label not in (None, whole[-1]):
+        raise InputError(
+            f"{table.source}: the last column is empty, so it is unclear whether the label is there. "
+            "Write NA in it, or remove the separator that ends each row."
+        )
+    if fitting:
+        return replace(table, names=fitting[0] + [""] * (width - len(fitting[0])))
     raise InputError(f"{table.source} has {table.shape[1]} columns, and the training file had {len(whole)}.")

@@ -49,6 +49,7 @@ def table_samples(
     X, decimal = numbers.matrix(numeric, notes)
     X = with_indicators(X, table, list(positions(categories, table.names)), categories, notes)
     notes += _giveaways(table, categories, labels)
+    width = table.shape[1] - table.is_blank(table.shape[1] - 1)
     schema = TableSchema(
         numbers=[table.names[column] for column in numeric],
         categories=categories,
@@ -56,7 +57,7 @@ def table_samples(
         id=next((table.names[column] for column in use.ids), None),
         left_out=sorted(set(table.names) - {*categories, *(table.names[column] for column in numeric)}),
         decimal=options.decimal or decimal,
-        unnamed_columns=table.names if table.header_line is None and not transpose else None,
+        unnamed_columns=table.names[:width] if table.header_line is None else None,
     )
     ids = table.column(use.ids[0]) if use.ids else None
     return Samples(X, schema, as_array(labels), as_array(ids), as_array(groups), notes)
@@ -82,7 +83,8 @@ def _assign_columns(
     def free() -> list[int]:
         return sorted(set(range(table.shape[1])) - {*label, *ids, *group, *ignored})
 
-    text, number = set(find("--text", *options.text, *rows.text)), set(find("--number", *options.number))
+    text = {*find("--text", *options.text), *positions(rows.text, table.names).tolist()}
+    number = set(find("--number", *options.number))
     ignored = find("--ignore", *options.ignore)
     group = [] if label_file and label_file.groups else find("--group", options.group)
     ids = [0] if table.is_transposed else find("--id", options.id)

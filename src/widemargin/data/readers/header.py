@@ -84,7 +84,7 @@ def _is_header(
         column = [row[j] for row in below]
         if not is_word(cell):
             continue
-        if cell in column:
+        if cell in column or folded(cell) in map(folded, column):
             recurring += 1
         else:
             named += folded(cell) in names

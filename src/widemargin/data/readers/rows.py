@@ -99,7 +99,9 @@ def sheet_rows(path: Path, options: Options) -> Rows:
             if options.sheet not in (None, *book.sheet_names):
                 raise InputError(f"{path} has no sheet {options.sheet!r}, only {some(book.sheet_names)}.")
             sheets = [
-                book.get_sheet_by_name(name) for name in book.sheet_names if options.sheet in (None, name)
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+                if options.sheet in (None, name)
             ]
             tables = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1]
             if len(tables) > 1:
@@ -129,7 +131,9 @@ def arff_rows(path: Path, stream: TextIO) -> Rows:
             kinds.update(content["attributes"])
             for values in chain([kinds], content["data"]):
                 yield Row(line, list(map(_as_text, values)))
-        except (arff.ArffException, OverflowError) as error:
+        except UnicodeError:
+            raise
+        except (arff.ArffException, ValueError, OverflowError) as error:
             raise InputError(f"{path}, line {line} is not valid ARFF ({type(error).__name__}).") from None
 
     body = rows()

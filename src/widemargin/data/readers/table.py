@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widemargin.data.readers.cells import MISSING, is_fraction, is_word, positions
+from widemargin.data.readers.cells import CHUNK, MISSING, is_fraction, is_word, positions
 from widemargin.data.readers.header import Start, find_start
 from widemargin.data.readers.options import InputError, Options, quoted, require_memory, some
 from widemargin.data.readers.rows import HEAD, Row, Rows
 
-CHUNK = 2**18  # cells held as Python strings at a time
 TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 
 
@@ -22,7 +21,7 @@ TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 class Table:
     source: str
     names: list[str]
-    cells: pa.ChunkedArray  # row after row, without surrounding spaces
+    cells: pa.Array  # row after row, without surrounding spaces
     lines: np.ndarray  # of the rows; after transposing, of the columns
     unit: str
     header_line: int | None
@@ -95,7 +94,7 @@ class Table:
         features = [
             name or f"{self.unit} {line}" for name, line in zip(self.column(0), self.lines, strict=True)
         ]
-        whole = pa.chunked_array([pa.array(self.names, pa.large_string()), *self.cells.chunks])
+        whole = pa.concat_arrays([pa.array(self.names, pa.large_string()), self.cells])
         cells = whole.take(np.arange(len(whole)).reshape(height + 1, width).T[1:].ravel())
         names = distinct_names(["sample id", *features], notes)
         return replace(
@@ -140,7 +139,7 @@ def read_table(
     header = _column_names(start, head, where, rows.separator)
     lines: list[int] = []
     chunks = _chunks(_without_totals(chain(head, body), rows.unit, notes), len(header), where, lines)
-    cells = pa.chunked_array(list(chunks), pa.large_string())
+    cells = pa.chunked_array(list(chunks), pa.large_string()).combine_chunks()
     if not lines:
         raise InputError(f"{source} has no rows of data.")
     header_line = start.header.line if start.header else None
