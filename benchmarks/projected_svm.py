@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from timing import peak_megabytes, report
+from timing import report
 
 from widemargin import LinearSVM, ProjectedSVM
+from widemargin.memory import peak_megabytes
 
 RANK, NOISE, FLIPPED, BLOCK = 50, 0.1, 0.05, 2000
 
