@@ -141,6 +141,7 @@ def test_a_job_too_large_for_memory_is_refused(run, monkeypatch):
         ("train patients.csv --set C=-1 -o m", "'C' parameter"),
         ("train patients.csv --set C=0,5 -o m", "Decimals take a point"),
         ("train patients.csv --set C -o m", "NAME=VALUE"),
+        ("train patients.csv --set n_features=1 --set q=1,2 -o m", "one value each"),
         ("train patients.csv --set degree=2,3 -o m", "takes one value"),
         (
             "train patients.csv --method lp --set kernel=linear --set C=10 --ignore marker -o m",

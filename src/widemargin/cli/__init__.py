@@ -2,7 +2,8 @@
 
 import click
 
-from widemargin.cli.assess import compare, cv
+from widemargin.cli.compare import compare
+from widemargin.cli.cv import cv
 from widemargin.cli.models import predict, train
 from widemargin.cli.select import select
 from widemargin.cli.workflow import reproduce, ui

@@ -71,12 +71,9 @@ def select(
         report.add_fit("lq", found.parameters, found.certificate)
         scores = training.summarise(found.evaluation)
         report.add_scores(scores, samples.majority)
-        if scores["balanced_accuracy"]["mean"] - scores["balanced_accuracy"]["std"] <= 1 / len(
-            samples.classes
-        ):
-            report.notes.append(
-                "The held-out score is within its spread of chance, so this list may be noise."
-            )
+        balanced, chance = scores["balanced_accuracy"], 1 / len(samples.classes)
+        if balanced["mean"] - (balanced["std"] or 0) <= chance:
+            report.notes.append("The held-out score is within its spread of chance: this list may be noise.")
         report.add("Selected", f"{len(chosen):,} features", selected=chosen.to_dict("records"))
         text = f"{found.agreement:.2f} between {found.resamples} resamples (1 is the same list every time)"
         report.add("Agreement", text, agreement=found.agreement)

@@ -78,7 +78,7 @@ class Tuned(ClassifierMixin, BaseEstimator):
         unset = set(method.tuned) - self.settings.keys()
         if self.settings.get("kernel") == "linear":
             unset.discard("gamma")
-        if self.settings.get("n_features") or self.settings.get("c") == "auto":  # these settle c themselves
+        if _settles_c(self.settings):
             return False
         return bool(unset) or any(map(_is_grid, self.settings.values()))
 
@@ -145,6 +145,8 @@ def choose_method(name: str, settings: Mapping[str, Any], X: Matrix) -> str:
         raise InputError(
             f"{lists[0]} takes one value. The {method} method can search over {', '.join(tuned)}."
         )
+    if _settles_c(settings) and any(map(_is_grid, settings.values())):
+        raise InputError("With a number of features or c=auto, c and q take one value each.")
     if settings.get("kernel") == "precomputed":
         raise InputError("kernel=precomputed needs the Python interface: a file's rows are samples.")
     return method
@@ -152,6 +154,10 @@ def choose_method(name: str, settings: Mapping[str, Any], X: Matrix) -> str:
 
 def _parameters(method: str) -> set[str]:
     return {"scoring", *getattr(widemargin, METHODS[method].estimator)().get_params()}
+
+
+def _settles_c(settings: Mapping[str, Any]) -> bool:
+    return bool(settings.get("n_features")) or settings.get("c") == "auto"
 
 
 def _is_grid(value: Any) -> bool:

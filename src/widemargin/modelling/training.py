@@ -64,7 +64,7 @@ def train(samples: Samples, recipe: Recipe, verbose: bool = False) -> tuple[Mode
         pipeline, evaluation = recipe.pipeline(verbose and is_large), None
         if folds:
             evaluation = evaluate(pipeline, X, y, progress(folds, "held-out folds"), samples.groups)
-        if evaluation and is_large:  # a second search would see a sample of the same size
+        if evaluation and is_large:  # four fifths of so many rows have settled the parameters
             pipeline[-1].set_params(settings={**recipe.settings, **evaluation.chosen[0]})
         scaler, tuned = fit_rows(pipeline, X, y, groups=samples.groups)
     chosen = {**given, **(evaluation.chosen[0] if evaluation and is_large else {}), **tuned.best_params_}
@@ -134,6 +134,8 @@ def summarise(evaluation: Evaluation) -> dict[str, Any]:
         **metrics,
         "folds": len(evaluation.scores),
         "samples": int(evaluation.predictions["row"].nunique()),
+        "accuracies": evaluation.scores["accuracy"].tolist(),
+        "converged": bool(evaluation.scores["converged"].all()),
     }
 
 

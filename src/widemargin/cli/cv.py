@@ -1,0 +1,39 @@
+"""`cv`."""
+
+from typing import Any
+
+import click
+
+from widemargin.cli import options
+from widemargin.cli.console import reporting, settings_text
+
+
+@click.command()
+@options.method
+@options.settings
+@options.folding
+@options.learning
+@options.as_json
+def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json: bool, **given: Any) -> None:
+    """Score a method by nested cross-validation.
+
+    Imputation, scaling and tuning are done afresh inside each fold.
+
+    \b
+    Examples:
+      widemargin cv heart_scale --repeats 3
+      widemargin cv visits.csv --label outcome --group patient --method linear
+    """
+    with reporting(as_json) as report:
+        samples = report.read(given)
+
+        from widemargin.modelling import training
+
+        recipe = training.Recipe(method, settings, given["scale"], given["seed"]).resolved(samples)
+        splits = training.outer_folds(samples, folds, repeats, recipe.seed)
+        evaluation = training.cross_validate(samples, recipe, splits)
+        each = evaluation.scores.assign(chosen=evaluation.chosen).to_dict("records")
+        report.add("Method", ", ".join([recipe.method, *settings_text(settings)]), method=recipe.method)
+        converged = sum(fold["converged"] for fold in each)
+        report.add("Certificate", f"the fits of {converged} of {len(each)} folds converged", folds=each)
+        report.add_scores(training.summarise(evaluation), samples.majority)
