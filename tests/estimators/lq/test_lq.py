@@ -1,3 +1,6 @@
+import _thread
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +15,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from widemargin import LqSVM, LqSVMCV, lq_path
 from widemargin.estimators.base import DegenerateModelWarning
 from widemargin.modelling.evaluation import evaluate, stratified_folds
+from widemargin.solvers.lq import cg
 
 
 @pytest.fixture
@@ -81,6 +85,24 @@ def test_threads_do_not_change_the_selection_among_duplicated_columns(genes):
     one, two = (LqSVMCV(n_jobs=n).fit(X, y) for n in (1, 2))
     assert_array_equal(one.coef_, two.coef_)
     assert_array_equal(one.cv_results_["mean_test_score"], two.cv_results_["mean_test_score"])
+
+
+def test_ctrl_c_ends_the_work_of_every_thread(genes, monkeypatch):
+    """Each thread's grid would take thousands of iterations. The tenth brings the interrupt."""
+    calls, curve = [], cg._curve
+
+    def counted(*arguments):
+        calls.append(threading.get_ident())
+        if len(calls) == 10:
+            _thread.interrupt_main()
+        return curve(*arguments)
+
+    monkeypatch.setattr(cg, "_curve", counted)
+    with pytest.raises(KeyboardInterrupt):
+        lq_path(
+            *genes, np.geomspace(1e-9, 1e-8, 212), [1.0], solver="cg", tol=1e-300, max_iter=5000, n_jobs=2
+        )
+    assert len(calls) < 2500
 
 
 def test_a_model_with_no_feature_warns(genes):

@@ -39,6 +39,7 @@ def reweighted_cg(
     history = [np.full(len(cs), np.nan)]
     history[0][:] = objective()
     for iteration in range(1, max_iter + 1):
+        design.check_cancelled()
         # For q < 2 the reweighting of a zero is infinite, so a pruned weight stays pruned.
         is_free = (w != 0) | (q >= 2)
         g = (slope + rw * w) * is_free  # (10)

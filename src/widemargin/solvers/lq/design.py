@@ -4,8 +4,12 @@ B is the data with its columns centred and its rows scaled by the roots of the w
 through `Design`, so each has one body for dense and sparse data.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Event
 
 import numpy as np
 from scipy import linalg, sparse
@@ -29,6 +33,7 @@ class Design:
     squared_norms: Floats
     offsets: Floats | None = None
     unit: Floats = field(default_factory=lambda: np.empty(0))
+    cancelled: Event = field(default_factory=Event)
 
     @classmethod
     def of(cls, columns: Floats) -> "Design":
@@ -53,6 +58,7 @@ class Design:
 
     def correlate(self, r: Floats) -> Floats:
         """B' r, for a vector or for each row of a matrix."""
+        self.check_cancelled()
         products = r @ self.columns.T if self.is_dense else (self.columns @ r.T).T
         return products if self.offsets is None else products - (r @ self.unit)[..., None] * self.offsets
 
@@ -61,8 +67,21 @@ class Design:
         columns = self.columns[features]
         if not self.is_dense and columns.nnz >= DENSE_SHARE / 2 * len(features) * self.n_samples:
             columns = columns.toarray()
-            return Design.of(columns if offsets is None else columns - np.outer(offsets, self.unit))
-        return Design(columns, self.squared_norms[features], offsets, self.unit)
+            columns, offsets = (columns if offsets is None else columns - np.outer(offsets, self.unit)), None
+        return replace(self, columns=columns, squared_norms=self.squared_norms[features], offsets=offsets)
+
+    @contextmanager
+    def cancelled_on_error(self) -> Iterator[None]:
+        """Ctrl-C reaches only the main thread. This ends the others' work on the design at its next use."""
+        try:
+            yield
+        except BaseException:
+            self.cancelled.set()
+            raise
+
+    def check_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise CancelledError
 
     @cached_property
     def gram(self) -> Floats:

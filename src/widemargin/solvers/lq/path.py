@@ -68,7 +68,8 @@ def solve_grid(
             coefs[index, machine], certificates[index, machine] = solution
 
     machines = range(len(data.targets))
-    team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
+    with data.design.cancelled_on_error():
+        team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
     by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
     return Solutions(coefs, data.target_means - coefs @ data.column_means, by_point, data.features)
 
@@ -95,10 +96,13 @@ def solve_grid_by_cg(
     # A block's rows should stay in the cache, unless the matrix that multiplies them is itself large.
     size = max(32_000 // design.n_features, min(design.columns.size // (8 * design.n_features), 180), 1)
     blocks = [slice(start, start + size) for start in range(0, len(points), size)]
-    solved = team.map(
-        lambda task: cg.reweighted_cg(design, task[0], cs[task[1]], qs[task[1]], tol or cg.TAU_1, max_iter),
-        [(t, block) for t in data.targets for block in blocks],
-    )
+
+    def solve(task: tuple[Floats, slice]) -> list[tuple[Floats, Certificate]]:
+        t, block = task
+        return cg.reweighted_cg(design, t, cs[block], qs[block], tol or cg.TAU_1, max_iter)
+
+    with design.cancelled_on_error():
+        solved = team.map(solve, [(t, block) for t in data.targets for block in blocks])
     flat = [solution for block in solved for solution in block]
     by_point = [flat[index :: len(points)] for index in range(len(points))]
     w = np.array([[solution[0] for solution in point] for point in by_point])
