@@ -128,9 +128,10 @@ def test_pure_noise_scores_chance(model):
     assert 0.3 < evaluate(make_pipeline(StandardScaler(), model), X, y).scores.accuracy.mean() < 0.7
 
 
-def test_defaults_work_on_unscaled_real_data():
-    X, y = load_breast_cancer(return_X_y=True)
-    assert evaluate(LqSVM(), X, y).scores.accuracy.mean() > 0.88
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_defaults_work_on_unscaled_real_data(load):
+    X, y = load(return_X_y=True)
+    assert evaluate(LqSVM(), X, y).scores.accuracy.mean() > 0.92
     assert evaluate(LqSVMCV(), X, y).scores.accuracy.mean() > 0.93
 
 

@@ -37,7 +37,8 @@ def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort
 
     passes = face.passes_to_factor(len(x)) if len(x) > SMALL_FACE else 0.0
     if passes > FEW_PASSES * 1.3 ** min(effort, 100):
-        is_solved = _projected_search(face, x, downhill, take, int(min(passes / 4, MOST_ITERATIONS)))
+        with np.errstate(all="ignore"):  # on a singular face the step may be infinite, and is not taken
+            is_solved = _projected_search(face, x, downhill, take, int(min(passes / 4, MOST_ITERATIONS)))
         if not is_solved and passes < 4 * MOST_ITERATIONS:
             newton_step(problem, np.flatnonzero(w), w, r, effort=100)
         return

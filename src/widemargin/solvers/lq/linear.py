@@ -49,6 +49,11 @@ class RidgeSystem:
         self.is_tall = design.n_features <= design.n_samples
         self.passes = design.passes_to_factor(min(design.n_features, design.n_samples))
         self.is_direct = self.passes <= FEW_PASSES or design.columns.size < SMALL
+        self.rtol = NEWTON_RTOL
+
+    def tighten(self) -> None:
+        """Make later solutions more accurate, as when a step has gone wrong."""
+        self.rtol = max(self.rtol / 30, 1e-9)
 
     def solve(self, D: Floats, g: Floats, e: Floats | None = None) -> tuple[Floats, Floats, Floats]:
         """dr, B' dr and dw. `e` is zero by default."""
@@ -56,7 +61,7 @@ class RidgeSystem:
         if self.is_tall:
             roots, loads = np.sqrt(D), D * design.squared_norms
             # A dual step is the small difference g - B dw, so its dw must be that much more accurate.
-            rtol = max(NEWTON_RTOL / (1 + loads.max()), 1e-12) if e is None else NEWTON_RTOL
+            rtol = max(self.rtol / (1 + loads.max()), 1e-12) if e is None else self.rtol
             dw = roots * self._solve(
                 roots * (design.correlate(g) if e is None else design.correlate(g) + e),
                 matrix=lambda: roots[:, None] * design.gram * roots,
@@ -71,6 +76,7 @@ class RidgeSystem:
             matrix=lambda: design.sample_gram(D),
             multiply=lambda x: design.apply(D * design.correlate(x)),
             diagonal=lambda: design.sample_diagonal(D),
+            rtol=self.rtol,
         )
         dv = design.correlate(dr)
         return dr, dv, D * (dv if e is None else dv + e)
@@ -81,7 +87,7 @@ class RidgeSystem:
         matrix: Callable[[], Floats],
         multiply: Solve,
         diagonal: Callable[[], Floats],
-        rtol: float = NEWTON_RTOL,
+        rtol: float,
     ) -> Floats:
         """Solve (I + M) x = b, given M as a matrix, as a product and by its diagonal."""
         if not self.is_direct:

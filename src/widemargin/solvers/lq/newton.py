@@ -145,6 +145,7 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
             narrowest, anchor = estimate.gap, on_tangent
         else:
             setbacks += 1 if math.isfinite(estimate.gap) else PATIENCE
+            system.tighten()
         w = _nearer(problem, w, on_tangent, signed_power(v / c, 1 / (q - 1)))
 
     w, r, v = anchor, np.zeros_like(r), np.zeros_like(v)
@@ -160,6 +161,7 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
         )
         if moved is w:  # close to the optimum, rounding hides the objective's fall before the gap closes
             stalls, moved = stalls + 1, on_tangent
+            system.tighten()
         w = moved
 
 

@@ -23,7 +23,9 @@ def natural_c(data: Regression, q: float) -> float:
     if not design.n_features:
         return 1.0
     spread = np.sqrt((data.targets**2).sum(axis=1).mean() / data.total_weight)
-    norm = np.sqrt(design.squared_norms).mean()
+    norms = np.sqrt(design.squared_norms)
+    # The mean suits text, where most words are rare; but a few columns in large units must not set it.
+    norm = np.clip(3 * np.median(norms), 1e-4 * norms.mean(), norms.mean())
     slope = NOISE_SHARE * spread * norm * np.sqrt(2 * np.log(2 * design.n_features))
     if q <= 1:
         c = float((slope / entry_thresholds(norm**2, q)) ** (2 - q))
