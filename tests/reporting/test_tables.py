@@ -68,7 +68,7 @@ def test_a_cell_given_twice_is_an_error():
 
 def test_spread_void_draws_and_fitted_cells_are_shown():
     grid = arrange(table([Row("a", REAL, {"count": fitted(draws([90, np.nan, 110]))})], printed("a")))
-    assert [str(line.places[0]) for line in grid.lines] == ["100† [90.5, 110] ✓", "100"]
+    assert [str(line.places[0]) for line in grid.lines] == ["✓ 100† [90.5, 110]", "100"]
     assert "1 of 3 draws" in grid.notes[0]
     assert "fitted" in grid.notes[-1]
 

@@ -20,7 +20,7 @@ class Text:
     spread: str = ""
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.text, self.spread, MARKS.get(self.verdict)]))
+        return " ".join(filter(None, [MARKS.get(self.verdict), self.text, self.spread]))
 
 
 @dataclass(frozen=True)

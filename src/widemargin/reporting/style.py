@@ -63,6 +63,12 @@ def placeholder(text: str) -> Figure:
 
 def write_figure(figure: Figure, stem: Path, notes: Sequence[str]) -> None:
     """Save as PNG and PDF. The notes are drawn in, so that they travel with the picture."""
+    # Settle the layout first, or a legend below the axes would slide down onto the notes.
+    figure.draw_without_rendering()
+    figure.set_layout_engine(None)
+    for legend in figure.legends:
+        anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted()).frozen()
+        legend.set_bbox_to_anchor(anchor, figure.transFigure)
     if notes:
         footer = textwrap.fill(" ".join(notes), int(17 * figure.get_figwidth()))
         figure.text(0.01, -0.01, footer, va="top", size=7, color="#555555", parse_math=False)

@@ -87,7 +87,7 @@ def choice_of_c(results: Results) -> Figure:
         axes.set(
             xscale="log", xlabel="C (the chosen one is ringed)", ylabel="Held-out error (%)", title=title
         )
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
         if axes.lines:
             axes.legend()
     return figure
