@@ -180,8 +180,7 @@ def nist_error(results: Results) -> Finding:
     low, high = (100 * end for end in wilson(fit["errors"] / fit["test_size"], fit["test_size"], 0.95))
     evidence = (
         f"{fit['error_percent']:.2f}% (95% interval {low:.2f} to {high:.2f}) against the paper's {printed}%. "
-    evidence += "As the test set is the same, the paper's figure is taken as exact."
-
+        "As the test set is the same, the paper's figure is taken as exact."
     )
     return low <= printed, evidence
 
