@@ -1,4 +1,7 @@
-"""KernelSVMCV beside GridSearchCV, on 5 C x 4 gamma x 5 folds: python benchmarks/kernel_search.py [CASE ...]"""
+"""KernelSVMCV beside GridSearchCV, on 5 C x 4 gamma x 5 folds.
+
+python benchmarks/kernel_search.py [CASE ...]
+"""
 
 import sys
 from functools import partial

@@ -16,10 +16,11 @@ from sklearn.svm import SVC
 from sklearn.utils import compute_sample_weight, gen_batches
 from sklearnex.svm import SVC as IntelexSVC
 from threadpoolctl import threadpool_limits
-from timing import peak_megabytes, race, report
+from timing import race, report
 
 from widemargin import KernelSVM
 from widemargin.kernels import resolve_gamma
+from widemargin.memory import peak_megabytes
 
 
 def contenders(case, X, with_stock):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
-from threading import Event, Thread
 from time import perf_counter, sleep
 from typing import Any
 
 import pandas as pd
-import psutil
 from threadpoolctl import threadpool_info
+
+from widemargin.memory import peak_megabytes  # noqa: F401
 
 
 @dataclass
@@ -43,30 +43,6 @@ def race(
                 timings[name].result = run()
                 timings[name].times.append(perf_counter() - start)
     return timings
-
-
-def peak_megabytes(run: Callable[[], Any]) -> float:
-    """The most memory that `run` adds to the process, not counting mapped files. Sampled every 2 ms."""
-    process, done = psutil.Process(), Event()
-
-    def used() -> int:
-        memory = process.memory_info()
-        return memory.rss - getattr(memory, "shared", 0)
-
-    samples = [used()]
-
-    def watch() -> None:
-        while not done.wait(0.002):
-            samples.append(used())
-
-    watcher = Thread(target=watch)
-    watcher.start()
-    try:
-        run()
-    finally:
-        done.set()
-        watcher.join()
-    return (max(samples) - samples[0]) / 2**20
 
 
 def machine() -> str:

@@ -3,7 +3,6 @@
 import pickle
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -21,11 +20,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import widemargin
 
-NAMES = [
-    name
-    for name, home in widemargin._HOMES.items()
-    if name[0].isupper() and find_spec(f"widemargin.estimators.{home}")
-]
+NAMES = [name for name in widemargin.__all__ if name[0].isupper()]
 
 
 def build(name, **parameters):

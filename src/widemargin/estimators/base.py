@@ -129,4 +129,10 @@ class LinearClassifier(MarginClassifier):
     intercept_: Floats
 
     def _machine_scores(self, X: Matrix) -> Floats:
-        return X @ self.coef_.T + self.intercept_
+        return linear_scores(X, self.coef_, self.intercept_)
+
+
+def linear_scores(X: Matrix, coef: Floats, intercept: Floats) -> Floats:
+    """X @ coef.T + intercept. Dense rows go in batches, as the product copies float32 ones to float64."""
+    batches = [X] if sparse.issparse(X) else np.array_split(X, min(X.size // 2**18 + 1, len(X)))
+    return np.concatenate([batch @ coef.T for batch in batches]) + intercept

@@ -19,6 +19,7 @@ from widemargin.estimators.base import (
     POSITIVE_OR_INFINITE,
     DegenerateModelWarning,
     MarginClassifier,
+    linear_scores,
 )
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.kernels import KERNEL_NAMES, Kernel, expand, resolve_gamma
@@ -31,6 +32,7 @@ from widemargin.threads import Team, team_of
 AUTO_CACHE_MB = 2048
 MOST_CLASSES_IN_PAIRS = 500
 PREDICTION_BATCH = 2**14
+ADVICE = "Raise max_iter or tol, lower C, or scale the features."
 
 
 class KernelClassifier(MarginClassifier):
@@ -128,7 +130,7 @@ class KernelClassifier(MarginClassifier):
             weights = self.sparse_dual_coef_ @ shifted(self.support_vectors_, origin)
             self.linear_coef_ = weights.toarray() if sparse.issparse(weights) else weights
             self.intercept_ = self.intercept_ - self.linear_coef_ @ origin
-        self._certify(solution.certificates, "Raise max_iter or tol, lower C, or scale the features.")
+        self._certify(solution.certificates, ADVICE)
         if self.certificate_.converged and solution.is_constant:
             message = (
                 "The model's output is the same for every sample. Raise C or gamma, or scale the features."
@@ -137,7 +139,7 @@ class KernelClassifier(MarginClassifier):
 
     def _machine_scores(self, X: Matrix) -> Floats:
         if self.kernel_.name == "linear":
-            return X @ self.linear_coef_.T + self.intercept_
+            return linear_scores(X, self.linear_coef_, self.intercept_)
         scores = np.empty((len(self.intercept_), X.shape[0]))
         rows = self.support_ if self.kernel_.name == "precomputed" else None
         with team_of(self.n_jobs) as team, np.errstate(over="ignore", invalid="ignore"):

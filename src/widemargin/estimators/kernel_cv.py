@@ -1,15 +1,17 @@
 """A kernel SVM that chooses C and gamma by cross-validation."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from widemargin.arrays import Floats, Matrix, column_moments
-from widemargin.estimators.kernel import KernelClassifier
+from widemargin.estimators.kernel import ADVICE, KernelClassifier
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.search import Fold, GridSearchMixin, checked_grid
 from widemargin.kernels import Kernel
@@ -45,8 +47,7 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
     best_params_ : dict
         `C`, and `gamma` if the kernel has one.
     best_score_, best_index_, cv_results_
-        As in scikit-learn's `GridSearchCV`; `cv_results_["converged"]` tells whether all of a candidate's
-        fits met `tol`. The other attributes are those of `KernelSVM`.
+        As in scikit-learn's `GridSearchCV`. The other attributes are those of `KernelSVM`.
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -121,7 +122,11 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
             for kernel in kernels
         ]
         best = self._choose(candidates, scores.reshape(len(candidates), len(folds)))
-        self.cv_results_["converged"] = converged.ravel()
+        if not converged.all():
+            missed = Cs[~converged.all(axis=1)].tolist()
+            warnings.warn(
+                f"Some folds missed their tolerance, at C in {missed}. {ADVICE}", ConvergenceWarning, 2
+            )
         kernel = kernels[self.best_index_ % len(kernels)]
         self._adopt(data, kernel, self._solve(data, kernel, best["C"]))
         return self
