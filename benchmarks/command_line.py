@@ -51,7 +51,8 @@ def time_commands(folder: Path, small: str) -> None:
         "train, 50,000 x 40 CSV": "train tall.csv -o tall.model",
         "train, 20,000 x 50,000 LIBSVM": "train text.svm -o text.model",
     }
-    run("compare {} --folds 2")  # compiles the solvers, once for each installation
+    for warm_up in ("compare {} --folds 2", "train text.svm -o text.model"):
+        run(warm_up)  # compiles the solvers, once for each installation
     timings = race({name: partial(run, line) for name, line in lines.items()}, patience=5)
     report([{"command": name, "seconds": timing.seconds} for name, timing in timings.items()])
 

@@ -126,6 +126,8 @@ def test_a_job_too_large_for_memory_is_refused(run, monkeypatch):
     np.save("y.npy", np.arange(100) % 2)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e5))
     assert "--method projected" in run("train X.npy --labels y.npy -o m", fails=True)
+    np.savetxt("X.csv", np.eye(100))
+    assert "Reading X.csv needs" in run("train X.csv -o m", fails=True)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from widemargin.data.readers import for_prediction, for_training, matrices, role
 from widemargin.data.readers.arrays import matrix_and_labels, read_arrays
 from widemargin.data.readers.labels import LabelFile
 from widemargin.data.readers.libsvm import is_libsvm, read_libsvm
-from widemargin.data.readers.options import InputError, Options, quoted
+from widemargin.data.readers.options import InputError, Options, quoted, require_memory
 from widemargin.data.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
 from widemargin.files import COMPRESSIONS, READ_ERRORS
 
@@ -42,6 +42,8 @@ def read_samples(
                 "a table with its columns" if isinstance(schema, TableSchema) else "LIBSVM text or an array"
             )
             raise InputError(f"The model was trained on {wanted}, and {path} is read as --format {kind}.")
+        if kind != "npy":
+            require_memory(path.stat().st_size, f"Reading {path}", "A .npy file is read in passes.")
         if kind not in TABLE_FORMATS:
             assert not isinstance(schema, TableSchema)
             return _matrix_samples(path, kind, options, label_file, schema, notes)
