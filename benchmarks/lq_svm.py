@@ -1,6 +1,6 @@
 """`lq_path` beside the paper's conjugate gradients, celer and skglm.
 
-python benchmarks/lq_svm.py [grid] [lasso] [half] [defaults]
+python benchmarks/lq_svm.py [grid] [lasso] [lasso_objective] [half] [defaults]
 """
 
 import sys
@@ -13,10 +13,11 @@ import skglm
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
-from timing import peak_megabytes, race, report
+from timing import race, report
 
 from widemargin import LqSVM, LqSVMCV, lq_path
 from widemargin.data.obtain import Unavailable, obtain
+from widemargin.memory import peak_megabytes
 from widemargin.solvers.lq.objective import entry_thresholds
 
 PAPER_CS, PAPER_QS = 2.0 ** np.arange(-4, 14), np.arange(1, 21) / 5
@@ -51,10 +52,16 @@ def objectives(X, y, coefs, cs, q):
     return ((y[:, None] - X @ coefs.T) ** 2).sum(axis=0) / 2 + cs / q * (np.abs(coefs) ** q).sum(axis=1)
 
 
-def worst_lasso_gap(X, y, coefs, cs):
+def lasso_bounds(X, y, coefs, cs):
+    """For each c, the dual's value at the residual, scaled to be feasible."""
     r = y[:, None] - X @ coefs.T
     r /= np.maximum(np.abs(X.T @ r).max(axis=0) / cs, 1)
-    return np.max(1 - (y @ r - (r**2).sum(axis=0) / 2) / objectives(X, y, coefs, cs, 1))
+    return y @ r - (r**2).sum(axis=0) / 2
+
+
+def worst_gap(X, y, coefs, cs, bounds=None):
+    bounds = lasso_bounds(X, y, coefs, cs) if bounds is None else bounds
+    return np.max(1 - bounds / objectives(X, y, coefs, cs, 1))
 
 
 def path_of_cs(X, y, q):
@@ -123,11 +130,12 @@ def grid():
     )
 
 
-def lasso():
-    """q = 1. Each tool gets the loosest tolerance at which the whole path has a relative gap under GAP."""
+def lasso(shared_bound=False):
+    """q = 1. Each tool gets the loosest tolerance at which its whole path has a relative gap under GAP."""
     rows = []
     for title, X, y in available():
         cs, columns = path_of_cs(X, y, 1), by_columns(X)
+        bounds = lasso_bounds(X, y, ours(X, y, cs, 1, 1e-10), cs) if shared_bound else None
         tools = {
             "ours": partial(ours, X, y, cs, 1),
             "celer": partial(by_celer, columns, y, cs),
@@ -135,21 +143,25 @@ def lasso():
         }
         contenders = {}
         for name, run in tools.items():
-            for tol in 10.0 ** -np.arange(6, 13):
-                if worst_lasso_gap(X, y, run(tol), cs) <= GAP:
+            for tol in 10.0 ** -np.arange(3 if shared_bound else 6, 13):
+                if worst_gap(X, y, run(tol), cs, bounds) <= GAP:
                     break
             contenders[name] = partial(run, tol)
         timings = race(contenders, patience=4)
         rows.append(
             {
                 "q = 1": title,
-                "kept": np.count_nonzero(timings["ours"].result[-1]),
                 **{f"{name} s": timing.seconds for name, timing in timings.items()},
                 "speed-up": min(timings["ours"].speed_up_over(timings[peer]) for peer in ("celer", "skglm")),
-                "worst gap": max(worst_lasso_gap(X, y, t.result, cs) for t in timings.values()),
+                **{f"{name} gap": worst_gap(X, y, t.result, cs, bounds) for name, t in timings.items()},
             }
         )
     report(rows)
+
+
+def lasso_objective():
+    """The same, with one tight bound for all, so that a tool needs a low objective but no proof of it."""
+    lasso(shared_bound=True)
 
 
 def half():
@@ -193,6 +205,6 @@ def defaults():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # accuracy is judged here, from the weights
-    parts = {part.__name__: part for part in (grid, lasso, half, defaults)}
+    parts = {part.__name__: part for part in (grid, lasso, lasso_objective, half, defaults)}
     for name in sys.argv[1:] or parts:
         parts[name]()

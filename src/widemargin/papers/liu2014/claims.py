@@ -17,16 +17,20 @@ def _listed(names: Iterable[str]) -> str:
 
 
 @claim(
-    "With c and q chosen on the test rows, Lq errs less than the L2 LS-SVM on most data sets.",
+    "With c and q chosen on the test rows, Lq errs less than the L2 LS-SVM on most sets where either errs.",
     SEARCHES,
     headline=True,
 )
 def beats_l2(results: Results) -> Finding:
-    signs = {fit["set"]: np.sign(fit["errors"] - other["errors"]) for fit, other in beside_baseline(results)}
+    errors = {fit["set"]: (fit["errors"], other["errors"]) for fit, other in beside_baseline(results)}
+    signs = {name: np.sign(lq - l2) for name, (lq, l2) in errors.items() if lq or l2}
+    if not signs:
+        return None, "Neither made an error."
     fewer, same, more = ([name for name in signs if signs[name] == sign] for sign in (-1, 0, 1))
     return 2 * len(fewer) > len(signs), (
         f"Fewer errors on {len(fewer)} of {len(signs)}: {_listed(fewer)}. "
-        f"Equal: {_listed(same)}. More: {_listed(more)}."
+        f"Equal: {_listed(same)}. More: {_listed(more)}. "
+        f"Neither errs on: {_listed(name for name in errors if name not in signs)}."
     )
 
 
@@ -85,7 +89,7 @@ def nothing_beyond_four(results: Results) -> Finding:
 def error_and_sparsity_differ(results: Results) -> Finding:
     pairs = [(fit, sparsest(fit)) for fit in results.where(method="CG")]
     listed = "; ".join(
-        f"{fit['set']}: {fit['errors']} errors with {fit['kept']:,} features, "
+        f"{fit['set']}: errors fall to {fit['errors']} with {fit['kept']:,} features, and are "
         f"{point['grid_errors']} with {point['grid_kept']:,}"
         for fit, point in pairs
     )

@@ -77,9 +77,10 @@ def table3b(results: Results) -> Iterator[Row | str]:
     yield "Points that keep no feature are left out. A tie goes to the least test error."
 
 
-def table4a(results: Results) -> Iterator[Row]:
+def table4a(results: Results) -> Iterator[Row | str]:
     for fit in results.where(method="L2 LS-SVM"):
         yield Row(fit["set"], fit, {"C": fit["C"], "sig": fit["sig"]})
+    yield f"The largest C tried is {max(results.settings.baseline.Cs):g}."
 
 
 def table4b(results: Results) -> Iterator[Row | str]:
@@ -158,5 +159,6 @@ def solvers(results: Results) -> Iterator[Row | str]:
         yield Row(f"{paper['set']}, whole grid", paper, {"points": len(q), **times})
     yield (
         "Both penalise the intercept. Ratios and features kept are medians over the points; times are "
-        "processor seconds. For q > 1 only CG's pruning makes zeros."
+        "processor seconds. For q > 1 only CG's pruning makes zeros. "
+        "For q <= 1, the grid's larger values of c leave the default solver no feature."
     )
