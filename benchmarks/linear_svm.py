@@ -42,7 +42,6 @@ def load(name: str) -> tuple[str, Any, np.ndarray]:
 
 CASES = {
     "dense": ("gisette_scale", "squared_hinge", 1.0),
-    "dense-hinge": ("gisette_scale", "hinge", 1.0),
     "sparse": ("rcv1.binary", "squared_hinge", 1.0),
     "sparse-hinge": ("rcv1.binary", "hinge", 1.0),
     "sparse-large-C": ("rcv1.binary", "squared_hinge", 30.0),

@@ -139,7 +139,7 @@ def test_the_default_grid_follows_the_scale_of_the_data(noisy, scale):
     assert scaled.best_params_["C"] * scale**2 == pytest.approx(plain.best_params_["C"])
 
 
-@pytest.mark.parametrize("Cs", [[], [0.0, 1.0], [[1.0]], [np.nan]])
+@pytest.mark.parametrize("Cs", [[], [0.0, 1.0], ["large"], [np.nan]])
 def test_the_search_refuses_a_bad_grid(noisy, Cs):
     with pytest.raises(ValueError, match="Cs must be"):
         LinearSVMCV(Cs).fit(*noisy)

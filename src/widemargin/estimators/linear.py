@@ -7,15 +7,14 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import StrOptions
 from tqdm import tqdm
 
-from widemargin.arrays import Floats, Matrix, column_moments
+from widemargin.arrays import Floats, column_moments
 from widemargin.estimators.base import COUNT, POSITIVE_OR_INFINITE, DegenerateModelWarning, LinearClassifier
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.estimators.search import Fold, GridSearchMixin
+from widemargin.estimators.search import Fold, GridSearchMixin, checked_grid
 from widemargin.solvers.linear import Bracket, Problem, Rows, Solution, Watch, solve
 from widemargin.threads import blas_threads, team_of, thread_count
 
@@ -51,37 +50,30 @@ class BaseLinearSVM(LinearClassifier):
     def _problem(self, rows: Rows, machine: Machine, C: float) -> Problem:
         return Problem(rows, *padded(machine, rows.n), C, self.loss, self.fit_intercept)
 
-    def _machine_scores(self, X: Matrix) -> Floats:
-        if sparse.issparse(X):
-            return super()._machine_scores(X)
-        # In batches, because the product makes a float64 copy of float32 rows.
-        batches = np.array_split(X, min(X.size // 2**18 + 1, len(X)))
-        return np.concatenate([batch @ self.coef_.T for batch in batches]) + self.intercept_
-
     def _each(
         self, rows: Rows, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
     ) -> list[Result]:
         """Do the tasks on a thread each or, if they go in turn on large data, with the threads in BLAS."""
         is_abandoned = Event()
-        progress = tqdm(desc=type(self).__name__, unit=" iterations") if self.verbose else None
 
         def watch(bracket: Bracket) -> None:
             if is_abandoned.is_set():  # by Ctrl-C, which reaches only the main thread
                 raise InterruptedError
-            if progress is not None:
+            if self.verbose:
                 progress.set_postfix_str(f"gap {bracket.gap:.1e}", refresh=False)
                 progress.update()
 
-        if in_turn or len(tasks) == 1:
-            # NumPy and SciPy each bring a BLAS, and on small products their idle threads hinder each other.
-            is_large = rows.n * rows.row_size * min(rows.n, rows.row_size) > 2e10
-            with blas_threads(thread_count(self.n_jobs) if is_large else 1):
-                return [work(task, watch) for task in tasks]
-        with team_of(self.n_jobs) as team:
-            try:
-                return team.map(lambda task: work(task, watch), tasks)
-            finally:
-                is_abandoned.set()
+        with tqdm(desc=type(self).__name__, unit=" iterations", disable=not self.verbose) as progress:
+            if in_turn or len(tasks) == 1:
+                # NumPy and SciPy each bring a BLAS, and on small products their idle threads compete.
+                is_large = rows.n * rows.row_size * min(rows.n, rows.row_size) > 2e10
+                with blas_threads(thread_count(self.n_jobs) if is_large else 1):
+                    return [work(task, watch) for task in tasks]
+            with team_of(self.n_jobs) as team:
+                try:
+                    return team.map(lambda task: work(task, watch), tasks)
+                finally:
+                    is_abandoned.set()
 
     def _fit_exactly(self, data: TrainingSet, rows: Rows, C: float) -> list[Solution]:
         def work(machine: Machine, watch: Watch) -> Solution:
@@ -269,10 +261,7 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
 
     def _grid(self, data: TrainingSet, rows: Rows) -> list[float]:
         if not isinstance(self.Cs, int | np.integer):
-            Cs = np.asarray(self.Cs, dtype=float)
-            if Cs.ndim != 1 or not Cs.size or not np.all(Cs > 0):
-                raise ValueError(f"Cs must be a count or a list of numbers above zero; got {self.Cs!r}.")
-            return np.unique(Cs).tolist()
+            return checked_grid("Cs", self.Cs, finite=False).tolist()
         # From where even the largest features are held back to where a typical one is free.
         _, variances = column_moments(rows.X, data.weights)
         variances = variances[variances > 0] if variances.any() else np.ones(1)

@@ -5,7 +5,7 @@ same A meets dense data, sparse data and data without its empty columns.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numba import njit, uint64
@@ -51,7 +51,8 @@ class Projection:
     def lift(self, z: Floats, features: Indices) -> Floats:
         """The given entries of A z: the classifier z, as weights on the original features."""
         components = slice(0, self.n_components)
-        height = max(_TILE // (self.n_components if self.kind == "gaussian" else 8 * _SPARSE_ENTRIES), 1)
+        entries = self.n_components if self.kind == "gaussian" else _SPARSE_ENTRIES
+        height = max(_TILE // 32 // entries, 1)  # each entry is used once, so it had better stay in the cache
         parts = gen_batches(len(features), height)
         return np.concatenate([self.tile(features[part], components, np.float64) @ z for part in parts])
 
@@ -59,7 +60,7 @@ class Projection:
         """A[features, components]. A Gaussian tile starts at a multiple of 4; a sparse one is whole."""
         features, k = features.astype(np.uint64), self.n_components
         if self.kind == "gaussian":
-            levels = (_normal_quantiles() / np.sqrt(k)).astype(np.float32).astype(dtype)
+            levels = _normal_levels(k, np.dtype(dtype))
             return _draw(np.uint64(self.seed), features, components.start, components.stop, levels)
         count = min(_SPARSE_ENTRIES, k)
         draws = _draw(np.uint64(self.seed), features, 0, 2 * count, np.arange(2**16) / 2**16)
@@ -70,10 +71,11 @@ class Projection:
         return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=(len(features), k))
 
 
-@cache
-def _normal_quantiles() -> Floats:
+@lru_cache(4)
+def _normal_levels(k: int, dtype: np.dtype) -> Floats:
+    """Quantiles of N(0, 1/k), the same in either precision."""
     quantiles = ndtri((np.arange(2**16) + 0.5) / 2**16)
-    return quantiles / quantiles.std()
+    return (quantiles / quantiles.std() / np.sqrt(k)).astype(np.float32).astype(dtype)
 
 
 @njit(cache=True, nogil=True)

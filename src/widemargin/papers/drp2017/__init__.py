@@ -38,7 +38,13 @@ PAPER = Paper(
         Table("table1", "Gisette, at the best projected dimension.", "gisette*"),
         Table("table2", "RCV1, at the best projected dimension.", "rcv1"),
         Figure("figure4", "Gisette: the time, memory and error of the three kinds of SMO.", "smo"),
-        Figure("bounds", "The paper's bounds on generated data of low rank and of full rank.", "bounds"),
+        Figure(
+            "bounds",
+            "The paper's bounds on generated data of low rank and of full rank. "
+            "Each draw has its own bounds, of which the dashes are the mean. "
+            "For rp's error they are only an order of size, sqrt(D/k).",
+            "bounds",
+        ),
     ],
     diagrams=["Figure 1"],
     values_lost=True,

@@ -75,26 +75,33 @@ def is_more_accurate(results: Results) -> Finding:
     )
 
 
-def _smo(results: Results, measure: str) -> list[float]:
-    return [results.one(method=f"{method}-SMO")[f"mean_{measure}"] for method in ("full", "rp", "drp")]
+def _smo(results: Results, measure: str) -> list[Floats]:
+    return [results.one(method=f"{method}-SMO")[measure] for method in ("full", "rp", "drp")]
+
+
+def _is_clearly_less(results: Results, measure: str, unit: str) -> Finding:
+    """Times and memory vary from run to run, so a saving must show in every pair of repeats."""
+    full, _, drp = _smo(results, measure)
+    ours, theirs = (
+        f"{each.mean():.3g} {unit} ({each.min():.3g} to {each.max():.3g})" for each in (drp, full)
+    )
+    overlap = " The ranges overlap." * bool(drp.min() <= full.max() and full.min() <= drp.max())
+    return bool(drp.max() < full.min()), f"It takes {ours}, against {theirs}.{overlap}"
 
 
 @claim("drp-SMO is faster than full-SMO.", "smo")
 def smo_saves_time(results: Results) -> Finding:
-    full, _, drp = _smo(results, "seconds")
-    projection = _smo(results, "projection_seconds")[2]
-    return drp < full, f"{drp:.2g} s, of which {projection:.2g} s project, against {full:.2g} s."
+    return _is_clearly_less(results, "seconds", "s")
 
 
 @claim("drp-SMO uses less memory than full-SMO.", "smo")
 def smo_saves_memory(results: Results) -> Finding:
-    full, _, drp = _smo(results, "megabytes")
-    return drp < full, f"It adds {drp:.0f} MB to the data, against {full:.0f} MB."
+    return _is_clearly_less(results, "megabytes", "MB")
 
 
 @claim("drp-SMO's error is nearer to full-SMO's than rp-SMO's is.", "smo")
 def smo_is_nearer(results: Results) -> Finding:
-    full, rp, drp = _smo(results, "error")
+    full, rp, drp = (float(each.mean()) for each in _smo(results, "error"))
     return abs(drp - full) < abs(rp - full), f"Test error: full {full:.2f}%, rp {rp:.2f}%, drp {drp:.2f}%."
 
 

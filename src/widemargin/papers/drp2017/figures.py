@@ -100,7 +100,7 @@ def bounds(results: Results) -> Figure:
         margin.set(ylim=(0, 1.4), ylabel="Squared margin / full SVM's")
         ball.set(ylim=(0.7, 1.7), ylabel="Squared radius / full data's")
         epsilon = np.concatenate([fit["epsilon"] for fit in fits])
-        verdict = ", so the bounds in it say nothing" * bool(epsilon.min() >= 1)
+        verdict = ", so the bounds that use it say nothing" * bool(epsilon.min() >= 1)
         margin.set_title(
             rf"{rank.title()} rank: $\epsilon$ from {epsilon.min():.2f} to {epsilon.max():.2f}{verdict}"
         )

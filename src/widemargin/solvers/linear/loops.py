@@ -2,7 +2,8 @@
 
 A matrix is three arguments: its `values` row after row, their `columns` (None when it is dense), and
 where each row `starts`. Numba compiles the `is None` branches away, so one body serves both layouts.
-Indices are unsigned, which spares the check for negative ones and lets the loops vectorise.
+Indices are unsigned, which spares the check for negative ones and lets the loops vectorise. No loop
+returns a tuple of arrays: Numba would turn a Ctrl-C during the call into a SystemError.
 """
 
 from typing import Any, TypeAlias
@@ -115,10 +116,11 @@ def survey(
     base: Array,
     h: Array,
     upper: Array,
+    margins: Array,
+    a: Array,
     sums: Array,
-) -> tuple[Array, Array]:
+) -> None:
     """In one pass: the margins m, the multipliers a = clip(base - h m), and each class's sum of a y x."""
-    margins, a = np.empty(len(y)), np.empty(len(y))
     for i in range(len(y)):
         start, stop = starts[i], starts[i + 1]
         ahead = min(i + 4, len(y) - 1)
@@ -127,7 +129,6 @@ def survey(
         a[i] = min(max(base[i] - h[i] * margins[i], 0.0), upper[i])
         if a[i] > 0:
             _add(values, columns, start, stop, a[i] * y[i], sums[0 if y[i] < 0 else -1])
-    return margins, a
 
 
 @compiled

@@ -48,7 +48,8 @@ class Problem:
         """Read the data once, for the point (w, b) with multipliers clip(base - h margins)."""
         self.passes += 1
         sums, h = np.zeros((1 + self.has_intercept, self.rows.d)), np.zeros(self.rows.n) if h is None else h
-        margins, a = loops.survey(*self.rows.arrays, self.y, w, float(b), base, h, self.upper, sums)
+        margins, a = np.empty(self.rows.n), np.empty(self.rows.n)
+        loops.survey(*self.rows.arrays, self.y, w, float(b), base, h, self.upper, margins, a, sums)
         self.rows.require_finite(margins)
         return Point(w, b, margins, a, sums)
 
