@@ -1,5 +1,8 @@
 """The `widemargin` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
+
 import click
 
 from widemargin.cli.compare import compare
@@ -24,3 +27,7 @@ def main() -> None:
       widemargin select expression.tsv --labels samples.csv --features 20
       widemargin compare heart_scale
     """
+    # Importing the scientific libraries makes a great many lasting objects. Searching them for cycles, again
+    # and again and once more at exit, would take a third of a small job's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -202,9 +202,9 @@ def _without_totals(rows: Iterator[Row], unit: str, notes: list[str]) -> Iterato
 
 
 def _chunks(rows: Iterator[Row], width: int, where: str, lines: list[int]) -> Iterator[pa.Array]:
-    while batch := list(islice(rows, CHUNK // width + 1)):
+    while True:
         cells: list[str] = []
-        for line, row in batch:
+        for line, row in islice(rows, CHUNK // width + 1):
             if len(row) != width:
                 if len(row) < width or any(map(str.strip, row[width:])):
                     raise InputError(
@@ -213,6 +213,8 @@ def _chunks(rows: Iterator[Row], width: int, where: str, lines: list[int]) -> It
                 row = row[:width]
             cells += row
             lines.append(line)
+        if not cells:
+            return
         require_memory(
             32 * len(lines) * width, f"{where} {line}: the table so far", "Use LIBSVM text or a .npy file."
         )
