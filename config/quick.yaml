@@ -10,7 +10,7 @@ cortes1995:
   usps_degrees: [1, 2, 3]
   usps:
     train_size: 500
-    Cs: [1e-3, 0.1]
+    Cs: [0.1, 10]
   mnist:
     train_size: 500
     Cs: [1e-3, 0.1]

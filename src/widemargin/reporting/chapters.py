@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from widemargin.reporting.claims import FAILS, Judgement
+from widemargin.reporting.claims import FAILS, HOLDS, Judgement
 from widemargin.reporting.exhibits import Exhibit
 from widemargin.reporting.records import JobResult
 from widemargin.reporting.results import Results
@@ -51,7 +51,9 @@ class Chapter:
 
     @property
     def findings(self) -> list[Judgement]:
-        return [claim for claim in self.claims if claim.headline or claim.verdict == FAILS]
+        return [
+            each for each in self.claims if each.verdict == FAILS or (each.headline and each.verdict == HOLDS)
+        ]
 
     def certified(self, what: str) -> int:
         """How many ``"machines"`` were trained, or how many were ``"unconverged"``."""

@@ -71,7 +71,7 @@ def figure9(results: Results) -> Figure:
     axes.bar_label(bars, fmt="%.3g", padding=3)
     axes.invert_yaxis()
     axes.set_xlabel("Test error (%)")
-    axes.text(1, 0.03, "* not checked against the paper", transform=axes.transAxes, ha="right", size=7)
+    figure.supxlabel("* not checked against the paper", x=0.01, ha="left", size=7)
     return figure
 
 
