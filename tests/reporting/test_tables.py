@@ -110,6 +110,13 @@ def test_text_stays_text_in_markdown_and_csv(tmp_path):
     assert (tmp_path / "table1.csv").read_text().splitlines()[2:] == ["'=1+1,2,usps", "-8 dB,-3,usps"]
 
 
+def test_latex_keeps_the_marks(tmp_path):
+    write_table(table([row("a", 100), row("b", 1)], printed("a", "b")), tmp_path / "table1")
+    latex = (tmp_path / "table1.tex").read_text()
+    assert r"a & ours & {\checkmark} 100" in latex
+    assert r"b & ours & {\texttimes} 1" in latex
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_latex_compiles(tmp_path):
     rows = [row("a", 100), row("b", 1), Row(AWKWARD, REAL, {AWKWARD: fitted(draws([1, 2], "%"))})]

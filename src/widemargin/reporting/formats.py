@@ -4,12 +4,16 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pylatexenc.latexencode import unicode_to_latex
+from pylatexenc.latexencode import RULE_DICT, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
 
 from widemargin.files import write_text
 from widemargin.reporting.exhibits import Exhibit
-from widemargin.reporting.layout import Grid, arrange
+from widemargin.reporting.layout import MARKS, Grid, arrange
 from widemargin.reporting.storage import write_csv
+from widemargin.reporting.verdicts import AGREES
+
+_TICK = UnicodeToLatexConversionRule(RULE_DICT, {ord(MARKS[AGREES]): r"{\checkmark}"})
+_LATEX = UnicodeToLatexEncoder(conversion_rules=[_TICK, "defaults"], unknown_char_policy="replace")
 
 
 def write_table(table: Exhibit, stem: Path) -> None:
@@ -52,12 +56,11 @@ def markdown(heading: str, grid: Grid) -> str:
 def latex(heading: str, grid: Grid) -> str:
     """A float to ``\\input``, which shrinks to the line's width if it must."""
 
-    def escape(text: object) -> str:
-        return unicode_to_latex(str(text), unknown_char_policy="replace", unknown_char_warning=False)
+    escape = _LATEX.unicode_to_latex
 
     def line(texts: list[Any]) -> str:
         # The empty group keeps a label's "[" or "*" from being read as an argument of the line before.
-        return "{}" + " & ".join(map(escape, texts)) + r" \\"
+        return "{}" + " & ".join(escape(str(text)) for text in texts) + r" \\"
 
     lines = [
         r"% Needs \usepackage{amssymb,booktabs,graphicx}.",

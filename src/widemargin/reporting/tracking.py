@@ -28,6 +28,7 @@ from widemargin.reporting.records import JobResult, Record
 from widemargin.reporting.storage import csv_text
 
 KEY = "widemargin.key"
+TRAINING_RUNS = {"mlflow.experimentKind": "custom_model_development"}  # or the UI opens on language models
 
 
 class ServerFailed(Exception):
@@ -56,7 +57,7 @@ class _Experiment:
             if artifacts and found.artifact_location != artifacts:
                 _follow_move(self.id, found.artifact_location, artifacts)
         else:
-            self.id = self.client.create_experiment(name, artifacts)
+            self.id = self.client.create_experiment(name, artifacts, TRAINING_RUNS)
         self.logged = {}
         for run in list(self._runs()):
             if run.info.status == "FINISHED":
