@@ -133,10 +133,18 @@ def test_latex_compiles(tmp_path):
         (HEADER + "Table 1,a,count,many,,result,\n", "line 2: value"),
         (HEADER + "Table 1,a,count,1,,result,\nTable 1,b,count,1,,reslt,\n", "line 3: kind"),
         (HEADER + "Table 1,a,count,1,,result,\n" * 2, "line 3: .* twice"),
-        (HEADER.replace(",", ";") + "Table 1;a;count;1;;result;\n", "header"),
+        (HEADER.replace("unit,", "") + "Table 1,a,count,1,result,\n", "lacks unit"),
     ],
 )
 def test_a_bad_file_of_published_values_is_refused_by_place(tmp_path, text, cause):
     (tmp_path / "paper.csv").write_text(text)
     with pytest.raises(ValueError, match=f"paper.csv.*{cause}"):
         read_published(tmp_path / "paper.csv")
+
+
+def test_published_values_as_a_spreadsheet_saves_them(tmp_path):
+    text = (
+        "\ufeffRow;Table;Column;Value;Unit;Kind;Source;\r\n;;;;;;;\r\na ;Table\xa01;count;100;;result;;\r\n"
+    )
+    (tmp_path / "paper.csv").write_bytes(text.encode())
+    assert read_published(tmp_path / "paper.csv") == printed("a")

@@ -103,3 +103,11 @@ def test_cortes_learns_the_digits_and_the_identities_hold(quick):
         verdict for text, verdict in verdicts.items() if re.search(r"w\.w|Chunking|unique|shuffle", text)
     ]
     assert theorems == ["holds"] * 4
+
+
+def test_a_timed_job_runs_alone(quick):
+    spans = {(paper, job.job): job.provenance for paper in PAPERS for job in jobs(quick, paper)}
+    timed = spans.pop(("cortes1995", "usps-degree2"))
+    for other in spans.values():
+        first, second = sorted([timed, other], key=lambda span: span["started"])
+        assert first["started"] + first["seconds"] < second["started"]

@@ -1,6 +1,7 @@
 """The numbers that a paper prints."""
 
 import csv
+import io
 from pathlib import Path
 from typing import Literal
 
@@ -22,22 +23,24 @@ class Published(Settings):
 
 
 def read_published(path: Path) -> list[Published]:
-    header = list(Published.model_fields)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = [(number, [cell.strip() for cell in line]) for number, line in enumerate(csv.reader(file), 1)]
-    lines = [(number, line) for number, line in lines if any(line)]
-    if not lines or lines[0][1] != header:
-        raise ValueError(f"{path} must start with the header {','.join(header)}")
+    """The columns may come in any order, among others, and with any of a spreadsheet's separators."""
+    text = path.read_text(encoding="utf-8-sig")
+    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.lstrip().partition("\n")[0].count))
+    lines = (line for cells in reader if any(line := [" ".join(cell.split()) for cell in cells]))
+    header, columns = [name.lower() for name in next(lines, [])], list(Published.model_fields)
+    if missing := [name for name in columns if name not in header]:
+        raise ValueError(f"{path}: its first line must be the header, and lacks {', '.join(missing)}")
     printed: dict[tuple[str, ...], Published] = {}
-    for number, line in lines[1:]:
-        place, cell = f"{path}, line {number}", tuple(line[:3])
+    for line in lines:
+        place = f"{path}, line {reader.line_num}"
         if len(line) != len(header):
             raise ValueError(f"{place}: {len(line)} fields, not {len(header)}")
-        if cell in printed:
-            raise ValueError(f"{place}: {', '.join(cell)} is given twice")
         try:
-            printed[cell] = Published.model_validate(dict(zip(header, line, strict=True)))
+            number = Published.model_validate({name: line[header.index(name)] for name in columns})
         except ValidationError as invalid:
             error = invalid.errors()[0]
             raise ValueError(f"{place}: {error['loc'][0]} cannot be {error['input']!r}") from None
+        if (cell := (number.table, number.row, number.column)) in printed:
+            raise ValueError(f"{place}: {', '.join(cell)} is given twice")
+        printed[cell] = number
     return list(printed.values())
