@@ -15,7 +15,7 @@ from typing import Any
 import highspy
 import numpy as np
 from scipy import sparse
-from sklearn.datasets import make_classification, make_moons
+from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
 from timing import peak_megabytes, race, report
 
@@ -60,6 +60,7 @@ CASES: dict[str, tuple[Callable[[], Samples], dict[str, Any]]] = {
     "usps-odd-even": (lambda: odd_even("usps"), {}),
     "noisy": (lambda: noisy(ROWS), {}),
     "moons": (lambda: make_moons(ROWS, noise=0.3, random_state=1), {}),
+    "clouds": (lambda: make_blobs(ROWS, centers=[[0, 0], [1.2, 1.2]], random_state=1), {}),
     "linear-wide": (arcene, {"kernel": "linear"}),
     "linear-tall": (lambda: noisy(20_000), {"kernel": "linear"}),
 }

@@ -142,8 +142,8 @@ class _StoredDesign(SampleDesign):
 
     def _fill(self, tile: tuple[slice, slice]) -> None:
         rows, columns = tile
-        left = self.members[rows]
-        values = _finite(self.K.block(left, left if rows is columns else self.members[columns]))
+        own = tile if len(self.members) == self.K.shape[0] else [self.members[part] for part in tile]
+        values = _finite(self.K.block(own[0], own[0] if rows is columns else own[1]))
         self.values[rows, columns], self.values[columns, rows] = values, values.T
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:

@@ -99,8 +99,8 @@ class _Search:
         working, (n, m) = self.working, self.design.shape
         gap, doubt, is_settled = np.inf, 1.0, n <= SMALL and m <= WIDE * n
         while True:
-            # A block is solved only as closely as the last one stood for the whole.
-            block_tol = tol / 4 if is_settled else max(tol / 4, min(gap, 0.3) / 20)
+            # While the block is a poor guess, a loose answer is also a more central one, and misplaces less.
+            block_tol = tol / 4 if is_settled else max(tol / 4, min(gap, 0.7) ** 2)
             budget = MOST_STEPS if max_iter is None else min(MOST_STEPS, max_iter - self.steps)
             point = self._solve_block(doubt, block_tol, budget)
             self.bounds = Bounds.of(self.scores, self.gains, self.y, self.costs / self.nu)
@@ -121,12 +121,13 @@ class _Search:
                 return
             if has_stalled and had_all_columns and not self.price:
                 self.is_zero = self.bounds.is_negligible(self.mean_distance)
-            if self.is_zero or (is_rough and 10 * wrong_rows <= working.n_tight):
+            if self.is_zero or (is_rough and point.gap <= tol and 2 * wrong_rows <= working.n_tight):
                 return
             is_stuck = (is_settled or has_stalled) and not wrong_rows
             if is_stuck and had_all_columns:
                 return  # rounding is all that is left
-            may_hold = 2 * wrong_rows < working.n_tight and not has_stalled
+            # Sparse columns cost little, and so many have no gain that their signs would never settle.
+            may_hold = 2 * wrong_rows < working.n_tight and not (has_stalled or self.design.is_sparse)
             wrong_columns = working.move_columns(self.a, self.gains, gap if may_hold else np.inf)
             if is_stuck and not wrong_columns:
                 working.columns[:] = True

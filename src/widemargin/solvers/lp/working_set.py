@@ -46,7 +46,7 @@ class WorkingSet:
         wrong = int((misplacement > 0).sum())
         # The rows that are nearly wrong come too, since the next solution will move.
         entering = others[np.argsort(-misplacement, kind="stable")]
-        entering = entering[: min(2 * wrong + 20, max(FEWEST_ROWS, len(members)))]
+        entering = entering[: min(4 * wrong // 3 + 20, max(FEWEST_ROWS, len(members) // 2, wrong // 4))]
         self.rows[entering], self.inside[entering] = True, False
         if wrong < len(members):
             far = np.argsort(np.abs(excess[members]), kind="stable")[int(1.5 * self.n_tight) + 20 :]
