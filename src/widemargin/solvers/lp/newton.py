@@ -12,7 +12,7 @@ from scipy.linalg import lapack, qr
 
 from widemargin.arrays import Floats, Matrix
 from widemargin.kernels.expansion import even_slices
-from widemargin.kernels.sparse_products import sparse_products
+from widemargin.kernels.sparse_products import SparseRows
 from widemargin.threads import Team
 
 NewtonSolver: TypeAlias = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
@@ -103,10 +103,8 @@ def _cholesky(N: Floats, diagonal: Floats) -> Floats:
 
 def _gram(B: Matrix, scales: Floats, team: Team) -> Floats:
     if sparse.issparse(B):
-        scaled = sparse.csr_array(B * scales)
-        return np.vstack(
-            team.map(lambda part: sparse_products(scaled[part], scaled), even_slices(B.shape[0], 512))
-        )
+        rows = SparseRows.of(sparse.csr_array(B * scales))
+        return np.vstack(team.map(lambda part: rows[part].products(rows), even_slices(B.shape[0], 512)))
 
     def gram(share: slice) -> Floats:
         own, factors = B[:, share], scales[share]
