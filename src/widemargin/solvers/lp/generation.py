@@ -23,9 +23,10 @@ from widemargin.solvers.lp.problem import Bounds, Solution, class_shares
 from widemargin.solvers.lp.working_set import WorkingSet
 from widemargin.threads import Team
 
-SMALL = 300  # so few rows are solved as one block, unless they are also WIDE
+SMALL = 300  # so few rows all start in the block
 WIDE = 20  # columns for each row
 ROUGH_TOL = 0.03
+SIGNS_GAP = 0.002
 MOST_ENTRIES = 2**29  # 4 GB
 MOST_STEPS = 150  # for one block, which needs 5 to 40
 
@@ -97,10 +98,13 @@ class _Search:
         self, tol: float, max_iter: int | None, report: Callable[[str], None] | None, is_rough: bool = False
     ) -> None:
         working, (n, m) = self.working, self.design.shape
-        gap, doubt, is_settled = np.inf, 1.0, n <= SMALL and m <= WIDE * n
+        gap, doubt, is_settled = np.inf, 1.0, n <= SMALL
         while True:
             # While the block is a poor guess, a loose answer is also a more central one, and misplaces less.
-            block_tol = tol / 4 if is_settled else max(tol / 4, min(gap, 0.7) ** 2)
+            block_tol = max(tol / 4, min(gap, 0.7) ** 2)
+            if is_settled:  # wide data stops on the way, as soon as most columns' signs are clear
+                is_settled = m <= WIDE * n or gap <= SIGNS_GAP
+                block_tol = tol / 4 if is_settled else max(tol / 4, SIGNS_GAP / 2)
             budget = MOST_STEPS if max_iter is None else min(MOST_STEPS, max_iter - self.steps)
             point = self._solve_block(doubt, block_tol, budget)
             self.bounds = Bounds.of(self.scores, self.gains, self.y, self.costs / self.nu)
