@@ -20,12 +20,13 @@ from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from timing import race, report
+from tqdm import tqdm
 
 from widemargin import LinearSVM
 from widemargin.data.obtain import obtain
 
 ACCURACY = 1e-4
-PATIENCE = 8.0  # seconds, after which a peer's tolerance is tightened no further
+PATIENCE = 5.0  # seconds, after which a peer's tolerance is tightened no further
 
 
 @cache
@@ -122,4 +123,4 @@ def run(case: str) -> dict[str, Any]:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "Liblinear failed to converge")
-    report([run(case) for case in sys.argv[1:] or CASES])
+    report([run(case) for case in tqdm(sys.argv[1:] or CASES, unit="case")])
