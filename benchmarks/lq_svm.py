@@ -39,8 +39,8 @@ def load(name):
     return f"{data.source} {X.shape[0]:,} x {X.shape[1]:,}", X, y
 
 
-def available():
-    for name in SETS:
+def available(names=None):
+    for name in names or SETS:
         try:
             yield load(name)
         except Unavailable as error:
@@ -195,7 +195,7 @@ def defaults():
     """The estimators as users call them."""
     models = [LqSVM(), LqSVM(q=0.5), LqSVM(q=1.5), LqSVM(q=3), LqSVM(n_features=20), LqSVMCV()]
     rows = []
-    for title, X, y in available():
+    for title, X, y in available(["colon", "arcene", "sylva", "tr11"]):
         LqSVMCV().fit(X[::10, :50], np.arange(len(y[::10])) % 2)
         timings = race({f"{model} s": partial(model.fit, X, y) for model in models}, patience=0.5)
         seconds = {name: timing.seconds for name, timing in timings.items()}

@@ -39,9 +39,9 @@ def natural_c(data: Regression, q: float) -> float:
 def c_grid(data: Regression, q: float, count: int) -> Floats:
     """Decreasing values for a search. With more samples than features, it goes on to almost no penalty."""
     natural = natural_c(data, q)
-    depth = 1e-3 if data.total_weight > 2 * data.design.n_features else 1e-1
+    depth = 1e-3 if data.total_weight > 2 * data.design.n_features else 0.2
     if q > 1:
-        return natural * np.geomspace(10 ** min(q, 2), depth / 10 ** min(q - 1, 1), count)
+        return natural * np.geomspace(10 ** min(q, 2), depth / 2, count)
     return np.geomspace(0.7 * min(_critical_cs(data, q), default=natural), natural * depth ** (2 - q), count)
 
 
