@@ -17,7 +17,6 @@ from timing import race, report
 
 from widemargin import LqSVM, LqSVMCV, lq_path
 from widemargin.data.obtain import Unavailable, obtain
-from widemargin.memory import peak_megabytes
 from widemargin.solvers.lq.objective import entry_thresholds
 
 PAPER_CS, PAPER_QS = 2.0 ** np.arange(-4, 14), np.arange(1, 21) / 5
@@ -199,7 +198,7 @@ def defaults():
         LqSVMCV().fit(X[::10, :50], np.arange(len(y[::10])) % 2)
         timings = race({f"{model} s": partial(model.fit, X, y) for model in models}, patience=0.5)
         seconds = {name: timing.seconds for name, timing in timings.items()}
-        rows.append({"data": title, **seconds, "LqSVM() MB": peak_megabytes(partial(LqSVM().fit, X, y))})
+        rows.append({"data": title, **seconds})
     report(rows)
 
 
