@@ -32,7 +32,8 @@ shell.prefix(f"set -euo pipefail; PYTHON={shlex.quote(sys.executable)}; ")
 # `--cores 8` would start eight jobs on two cores. Jobs share the real ones, and a timed job takes them all.
 REAL_CORES = cpu_count()
 if workflow.is_main_process:
-    workflow.register_resource("real_cores", REAL_CORES)
+    if "real_cores" not in workflow.resource_settings.resources:  # a cluster's profile lifts the cap
+        workflow.register_resource("real_cores", REAL_CORES)
     # Not in `onsuccess`, which a run with nothing to do never reaches.
     atexit.register(print_notices, PLANS.values(), TRACKED)
 

@@ -13,6 +13,7 @@ rule experiment:
         real_cores=lambda w: REAL_CORES if job(w).timed else min(REAL_CORES, plan(w).threads(job(w))),
         mem_mb=lambda w: job(w).memory_mb,
         runtime=lambda w: job(w).minutes,
+        slurm_extra=lambda w: "--exclusive" if job(w).timed else "",
     conda:
         ENVIRONMENT
     message:
