@@ -36,7 +36,7 @@ def figure2(results: Results) -> Figure:
             panels[1].set_title(
                 "Centred (free intercept)" if full["centred"] else "As given, as in the paper"
             )
-    title = f"Mean and range of {len(full.rows)} repeats"
+    title = f"Mean and range of {len(full.rows)} repeats" if len(full.rows) > 1 else "One repeat"
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, title=title)
     return figure
 
