@@ -1,8 +1,12 @@
 """config/quick.yaml from end to end, for every paper that it configures, on stand-ins alone."""
 
 import csv
+import json
+import os
 import re
+import shutil
 import sqlite3
+import subprocess
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -111,3 +115,39 @@ def test_a_timed_job_runs_alone(quick):
     for other in spans.values():
         first, second = sorted([timed, other], key=lambda span: span["started"])
         assert first["started"] + first["seconds"] < second["started"]
+
+
+FRAME = """<iframe src="reports/index.html" width="{width}" height="800" onload="
+  const page = this.contentDocument;
+  document.title = JSON.stringify([
+    page.images.length,
+    [...page.images].filter(image => image.naturalWidth).length,
+    page.documentElement.scrollWidth - page.documentElement.clientWidth,
+  ])"></iframe>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.parametrize("width", [375, 1280])
+def test_in_a_browser_each_figure_loads_and_the_page_fits(quick, width, tmp_path):
+    frame = quick.folder / "frame.html"
+    frame.write_text(FRAME.format(width=width))
+    options = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    options += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+    options += " --no-sandbox" * (os.geteuid() == 0)
+    command = ["chromium", *options.split(), f"--user-data-dir={tmp_path}", frame.as_uri()]
+    shown = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL, timeout=120)
+    images, loaded, overflow = json.loads(re.search("<title>(.*)</title>", shown)[1])
+    assert images == loaded == len(list(quick.folder.glob("results/quick/*/figures/*.json")))
+    assert overflow == 0
+
+
+def test_the_reference_copy_has_every_exhibit_and_no_broken_link(quick):
+    quick.run("reference")
+    folder = quick.folder / "reports" / "reference"
+    assert "A reduced run" in (folder / "README.md").read_text(encoding="utf-8")
+    for page in folder.rglob("README.md"):
+        for link in re.findall(r"(?<!\\)\]\((.+?)\)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).stat().st_size
+    for paper in PAPERS:
+        text = (folder / paper / "README.md").read_text(encoding="utf-8")
+        assert len(re.findall(r"^\*\*", text, re.MULTILINE)) == len(declaration(paper).exhibits)

@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from widemargin.papers import Figure, Table
 from widemargin.reproduction.config import validate
-from widemargin.reproduction.plan import NAME, PREPARED, PaperPlan, report_spec, to_json
+from widemargin.reproduction.plan import NAME, PREPARED, PaperPlan, reference_spec, report_spec, to_json
 from widemargin.reproduction.receipts import prepare_spec, print_notices, track_spec
 
 try:

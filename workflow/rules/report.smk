@@ -59,6 +59,19 @@ use rule table as report with:
         "Writing reports/index.html"
 
 
+use rule table as reference with:
+    input:
+        rules.report.output,
+    output:
+        "reports/reference/README.md",
+    log:
+        "logs/reference.log",
+    params:
+        spec=lambda w: reference_spec(PLANS.values(), CONFIG),
+    message:
+        "Copying the report to reports/reference/"
+
+
 use rule table as track with:
     input:
         FINDINGS,

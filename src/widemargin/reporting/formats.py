@@ -40,17 +40,18 @@ def _wide(table: Exhibit) -> tuple[list[str], list[dict[str, Any]]]:
     return list(dict.fromkeys(["row", *used, "data"])), list(rows.values())
 
 
-def markdown(heading: str, grid: Grid) -> str:
-    def escape(text: object) -> str:
-        return re.sub(r"([\\`*_|<>]|\](?=\())", r"\\\1", str(text))
+def escape_markdown(text: object) -> str:
+    return re.sub(r"([\\`*_|<>]|\](?=\())", r"\\\1", str(text))
 
+
+def markdown(heading: str, grid: Grid) -> str:
     lines = [
         [*grid.stubs, *grid.headers],
         [":--"] * len(grid.stubs) + ["--:"] * len(grid.headers),
         *([*line.labels, *map(str, line.places)] for line in grid.lines),
     ]
-    body = "\n".join(f"| {' | '.join(map(escape, line))} |" for line in lines)
-    return "\n\n".join([f"**{escape(heading)}**", body, *map(escape, grid.notes)]) + "\n"
+    body = "\n".join(f"| {' | '.join(map(escape_markdown, line))} |" for line in lines)
+    return "\n\n".join([f"**{escape_markdown(heading)}**", body, *map(escape_markdown, grid.notes)]) + "\n"
 
 
 def latex(heading: str, grid: Grid) -> str:

@@ -162,3 +162,10 @@ def report_spec(plans: Collection[PaperPlan], config: Config) -> str:
         reduced=config.reduced,
         upstream=short_hash(*exhibits, *(plan.claims_spec() for plan in plans)),
     )
+
+
+def reference_spec(plans: Collection[PaperPlan], config: Config) -> str:
+    chapters = [plan.chapter() for plan in plans]
+    return spec(
+        "reference", template=digest(extra="reporting/templates/*"), chapters=chapters, reduced=config.reduced
+    )
