@@ -44,3 +44,85 @@ cortes1995:
     held_out: 0.2
   chunking_size: 600      # USPS images on which chunking is held against the whole QP
   permutation_size: 3000  # NIST images on which the pixels are shuffled
+zhou2002:
+  seed: 0
+  draws: 20               # of the squares and of the CDMA signals
+  squares:
+    train_size: 100
+    test_size: 200
+  spirals:
+    train_size: 252
+    test_size: 628
+    p: 8                  # the kernel is exp(-|u - v|^2 / (2 p^2))
+  digits:
+    p: 30
+    per_class: [100, 200, 300, 400, 500]      # Table 3, through Pyomo and by the fast solvers
+    more_per_class: [1000, 2000, 4000, all]   # by the fast solvers alone
+  cdma:
+    train_size: 100
+    test_size: 10000
+    noise_db: [-8, -10, -12, -14, -16]                      # Tables 4 and 5
+    curve_noise_db: [-2, -4, -6, -8, -10, -12, -14, -16]    # the curves of bit error rate
+    synchronous:
+      users:
+        powers_db: [0, 10, 10, 10, 10, 20, 20, 20, 20, 20]  # the first user is the wanted one
+        paths: null       # null: all bits begin together
+      detectors: {linear_C: 10, rbf_C: 10000, p: 406}
+    asynchronous:
+      users:
+        powers_db: [0, 10, 10, 20, 20, 20]
+        paths: 3          # for each user, with random delays
+      detectors: {linear_C: 100, rbf_C: 10000, p: 490}
+  radius:                 # the R that a table shows: ball (smallest enclosing) or origin (largest norm)
+    squares: ball
+    spirals: origin
+    digits: ball
+    cdma: origin
+liu2014:
+  seed: 0
+  # classes: two labels; else the largest class against the rest. most_rows: thins a set. large: gets `threads`.
+  cancers:
+    - {name: bladder, data: bladder}
+    - {name: colon, data: colon, logarithm: true}
+    - {name: lymphoma, data: lymphoma}
+  others:
+    - {name: PIE0102, data: pie, classes: [1, 2]}
+    - {name: Yaleb0102, data: yaleb, classes: [1, 2]}
+    - {name: Yaleb2627, data: yaleb, classes: [26, 27]}
+    - {name: Tr11, data: tr11}
+    - {name: Arcene, data: arcene}
+    - {name: Sylva, data: sylva, large: true}
+    - {name: Gisette, data: gisette_scale, large: true}
+  grid:
+    log2_cs: [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
+    qs: [0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.4, 2.6, 2.8, 3, 3.2, 3.4, 3.6, 3.8, 4]
+  further_qs: [5, 6]      # for the claim that nothing is gained beyond 4
+  baseline:               # the L2 LS-SVM
+    Cs: [0.1, 1, 10, 100, 1e3, 1e4, 1e5]
+    widths: [0.125, 0.25, 0.5, 1, 2, 4, 8, 16]  # sig^2, over the mean squared distance between samples
+    folds: 10
+    tuning_rows: 1500     # a larger set is tuned on a sample, and then fitted whole
+  nested:
+    splits: 20            # stratified, 3:1
+    inner_folds: 5
+    genes: 20             # selected in each resample
+    resamples: 100
+  growth_sizes: [200, 400, 800]  # for the claim on cost
+drp2017:
+  protocol:
+    seed: 0
+    repeats: 5            # each with a projection and folds of its own
+    C: 1                  # LIBLINEAR's default; the paper gives none for SMO
+    train_size: null      # null is all
+  folds: 5
+  gisette_dimensions: [512, 1024, 2048, 4096]
+  rcv1_dimensions: [1024, 2048, 4096, 8192]
+  smo:
+    dimension: 2048       # the paper gives none; this is the largest of its four that at least halves the data
+    tol: 1e-3             # on the KKT violation, as in Platt's SMO
+  bounds:                 # generated data: of this rank, and the same with noise in every feature
+    draws: 5
+    samples: 300
+    features: 4000
+    rank: 5
+    dimensions: [64, 128, 256, 512, 1024]

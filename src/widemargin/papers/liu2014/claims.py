@@ -17,20 +17,18 @@ def _listed(names: Iterable[str]) -> str:
 
 
 @claim(
-    "With c and q chosen on the test rows, Lq errs less than the L2 LS-SVM on most sets where either errs.",
+    "With c and q chosen on the test rows, Lq errs less than the L2 LS-SVM on most data sets.",
     SEARCHES,
     headline=True,
 )
 def beats_l2(results: Results) -> Finding:
     errors = {fit["set"]: (fit["errors"], other["errors"]) for fit, other in beside_baseline(results)}
-    signs = {name: np.sign(lq - l2) for name, (lq, l2) in errors.items() if lq or l2}
-    if not signs:
-        return None, "Neither made an error."
+    signs = {name: np.sign(lq - l2) for name, (lq, l2) in errors.items()}
     fewer, same, more = ([name for name in signs if signs[name] == sign] for sign in (-1, 0, 1))
     return 2 * len(fewer) > len(signs), (
         f"Fewer errors on {len(fewer)} of {len(signs)}: {_listed(fewer)}. "
         f"Equal: {_listed(same)}. More: {_listed(more)}. "
-        f"Neither errs on: {_listed(name for name in errors if name not in signs)}."
+        f"Neither errs on: {_listed(name for name in same if not any(errors[name]))}."
     )
 
 
