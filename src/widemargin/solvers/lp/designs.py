@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix, shifted
+from widemargin.arrays import Floats, Indices, Matrix, Selection, shifted
 from widemargin.kernels import KernelMatrix, expand
 from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.points import DENSE_FROM, MOST_DENSE_ENTRIES, bulk_origin
@@ -157,9 +157,10 @@ class _StoredDesign(SampleDesign):
 
     def _times_kernel(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(vectors.any(axis=0))
+        parts: list[Selection] = list(even_slices(self.shape[0], 2 * TILE))
         if 4 * len(used) < self.shape[0]:
-            return vectors[:, used] @ self.values[used]
-        return vectors @ self.values
+            parts = [used]
+        return np.sum(self.team.map(lambda rows: vectors[:, rows] @ self.values[rows], parts), axis=0)
 
 
 def _finite(values: Floats) -> Floats:
