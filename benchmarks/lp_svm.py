@@ -4,6 +4,8 @@
 
 Both start from X and y. Where LPSVM chooses nu itself, the peer is told its choice for free. The peer's time
 is that of its fastest method: each is run once, and stopped when it has taken as long as the best so far.
+If the winner is quick, it is then timed five times, in turn with LPSVM. Presolve is off, which makes the
+peer much faster; on the sixes and nines it is also run once with its default options.
 """
 
 import argparse
@@ -17,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
-from timing import peak_megabytes, race, report
+from timing import Timing, peak_megabytes, race, report
 
 from widemargin import LPSVM
 from widemargin.data.obtain import obtain
@@ -27,6 +29,7 @@ Samples = tuple[np.ndarray, np.ndarray]
 ROWS = 2000
 PEER_METHODS = "simplex", "hipo", "ipx"
 PEER_LIMIT = 600.0
+REPEATED_UNDER = 2.5  # seconds
 PAPER = {"C": np.inf, "gamma": 1 / (2 * 30**2)}  # Table 3 of Zhou, Zhang & Jiao
 load = cache(obtain)
 
@@ -86,8 +89,8 @@ def whole_lp(M: np.ndarray, y: np.ndarray, costs: np.ndarray | None, method: str
     lower = np.concatenate([-np.ones(m), [-np.inf], np.zeros(1 + slacks)])
     upper = np.concatenate([np.ones(m), np.full(2 + slacks, np.inf)])
     solver = highspy.Highs()
-    options = {"output_flag": False, "solver": method, "presolve": "off", "run_crossover": "off"}
-    for name, value in (options | {"time_limit": limit}).items():
+    tuned = {} if method == "defaults" else {"solver": method, "presolve": "off", "run_crossover": "off"}
+    for name, value in ({"output_flag": False, "time_limit": limit} | tuned).items():
         solver.setOptionValue(name, value)
     nothing = np.zeros(0, np.int32)
     solver.addRows(n, np.zeros(n), np.full(n, np.inf), 0, nothing, nothing, np.zeros(0))
@@ -102,17 +105,24 @@ def whole_lp(M: np.ndarray, y: np.ndarray, costs: np.ndarray | None, method: str
 def against_peer(name: str) -> dict[str, Any]:
     make, settings = CASES[name]
     X, labels = make()
-    ours = race({"LPSVM": lambda: LPSVM(**settings).fit(X, labels)}, repeats=5)["LPSVM"]
-    model, y = ours.result, np.where(labels, 1.0, -1.0)
+    model, y = LPSVM(**settings).fit(X, labels), np.where(labels, 1.0, -1.0)
     is_hard = model.C is not None
     costs = np.ones(len(y)) if is_hard else 1 / (2 * model.nu_[0] * np.bincount(labels)[1 * labels])
 
-    best, best_method, answer = PEER_LIMIT, "none finished", None
+    def peer(method: str, limit: float = PEER_LIMIT) -> Any:
+        return whole_lp(terms(X, model), y, None if is_hard else costs, method, limit)
+
+    best, best_method, answer = PEER_LIMIT, PEER_METHODS[0], None
     for method in PEER_METHODS:
         start = perf_counter()
-        found = whole_lp(terms(X, model), y, None if is_hard else costs, method, best)
-        if found is not None and (seconds := perf_counter() - start) < best:
+        if (found := peer(method, best)) is not None and (seconds := perf_counter() - start) < best:
             best, best_method, answer = seconds, method, found
+    contenders = {"ours": lambda: LPSVM(**settings).fit(X, labels)}
+    if best < REPEATED_UNDER:
+        contenders["peer"] = partial(peer, best_method)
+    timings = race(contenders, repeats=5)
+    ours, theirs = timings["ours"], timings.get("peer", Timing([best] * 5))
+    untuned = race({"peer": partial(peer, "defaults")}, 1)["peer"].seconds if name.startswith("6-9") else None
     reached = partial(objective, terms(X, model), y, costs)
     a = model.coef_[0] if model.kernel == "linear" else model.dual_coef_[0]
     return {
@@ -120,9 +130,10 @@ def against_peer(name: str) -> dict[str, Any]:
         "rows x features": f"{len(X):,} x {X.shape[1]:,}",
         "nu": "hard" if is_hard else f"{model.nu_[0]:.3f}",
         "LPSVM s": ours.seconds,
-        "highspy s": best,
+        "highspy s": theirs.seconds,
         "its method": best_method,
-        "speed-up": best / ours.seconds,
+        "speed-up": ours.speed_up_over(theirs),
+        "over its defaults": untuned and untuned / ours.seconds,
         "objective, ours / its - 1": reached(a, model.intercept_[0], model.margin_[0]) / reached(*answer) - 1
         if answer
         else np.nan,

@@ -108,11 +108,14 @@ def lp_grows_linearly(results: Results) -> Finding:
     return power < 1.5, f"From {sizes.min():,} to {sizes.max():,} images it grows as the power {power:.1f}."
 
 
-@claim("The QP's training time grows exponentially with the sample size.", "digits-pyomo")
+@claim(
+    "The QP's training time grows exponentially with the sample size (with half a power's misfit, or less).",
+    "digits-pyomo",
+)
 def qp_grows_exponentially(results: Results) -> Finding:
     sizes, times = _growth(results, "QP")
     exponential, power = (np.corrcoef(axis, times)[0, 1] ** 2 for axis in (sizes, np.log(sizes)))
-    return exponential > power, (
+    return 1 - exponential < (1 - power) / 2, (
         f"An exponential explains {exponential:.1%} of the variance of log time, and the power "
         f"{np.polyfit(np.log(sizes), times, 1)[0]:.1f} explains {power:.1%}."
     )
@@ -133,14 +136,14 @@ def lp_boundary_is_worse(results: Results) -> Finding:
     )
 
 
-@claim("In CDMA, the linear LP has a lower test error than the linear QP.", "cdma-*", headline=True)
+@claim("In CDMA, the linear LP has a lower test error than the linear QP.", "cdma-*", per_data=True)
 def linear_lp_detects_better(results: Results) -> Finding:
     pairs = [_both("error", lp, qp) for _, lp, qp in _pairs(results) if lp.method == "linear LP"]
     if not pairs:
         raise NotRun("every draw gave the zero solution")
     lp, qp = np.hstack(pairs)
     return lp.mean() < qp.mean(), (
-        f"Over both channels and all noise levels it has {lp.mean():.2f}% against {qp.mean():.2f}%, and is "
+        f"Over all noise levels it has {lp.mean():.2f}% against {qp.mean():.2f}%, and is "
         f"lower in {np.sum(lp < qp)} pairs of fits and higher in {np.sum(lp > qp)}."
     )
 

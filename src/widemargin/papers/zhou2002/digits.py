@@ -12,7 +12,7 @@ from widemargin.reporting.records import Record
 Count = int | Literal["all"]
 
 DIGITS = 6, 9
-REPEATS, REPEATED_UP_TO = 5, 2000  # fast fits to so few images are timed several times
+REPEATS, BRIEF = 5, 0.3  # a fast fit of fewer seconds than this is timed several times
 
 
 def through_pyomo(data: Dataset, p: float, per_class: list[int]) -> Iterator[Record]:
@@ -40,10 +40,16 @@ def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> It
             result = fit(method, task, np.inf, solver, radii)
             if result.model is None:
                 raise ValueError(f"With p = {p:g} the kernel cannot separate {row} digits. Lower it.")
-            if solver == "auto" and len(labels) <= REPEATED_UP_TO:
-                times = [fit(method, task, np.inf, solver).row["seconds"] for _ in range(REPEATS)]
-                result.row["seconds"] = float(np.median(times))
+            if solver == "auto":
+                result.row["seconds"] = _steady_seconds(method, task, result.row["seconds"])
             yield record(method, [result], {"solver": solver, "images": row, **sizes})
+
+
+def _steady_seconds(method: str, task: Task, first: float) -> float:
+    """A small fit is timed again even if it was slow, since it may have had to compile."""
+    if first > BRIEF and len(task.train[1]) > 2000:
+        return first
+    return float(np.median([fit(method, task, np.inf, "auto").row["seconds"] for _ in range(REPEATS)]))
 
 
 def _first(data: Dataset, X: np.ndarray, y: np.ndarray, count: Count) -> Samples:

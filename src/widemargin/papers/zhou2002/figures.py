@@ -22,7 +22,8 @@ CLASSICAL = {
 def figure1(results: Results) -> Figure:
     figure, axes = canvas(width=4, height=4)
     _plane(axes, results.one(method="LP"), size=16)
-    axes.legend(loc="upper left")
+    axes.locator_params(nbins=5)
+    axes.legend(loc="upper right")
     return figure
 
 
@@ -47,12 +48,9 @@ def bit_error_rate(results: Results) -> Figure:
             axes.plot(levels, rates, label=name, linewidth=1.1, **look)
             for fit, level, rate in zip(fits, levels, rates, strict=True):
                 if fit["zero_solutions"]:
-                    offset = {
-                        "xytext": (-3, 4) if name == "RBF LP" else (8, -11),
-                        "textcoords": "offset points",
-                    }
+                    offset = {"xytext": (0, 14 if name == "linear LP" else 24), "textcoords": "offset points"}
                     axes.annotate(
-                        fit["zero_solutions"], (level, rate), color=look["color"], ha="right", **offset
+                        fit["zero_solutions"], (level, rate), color=look["color"], ha="center", **offset
                     )
         axes.set(
             yscale="log", ylim=(floor, 1), xlabel="Relative noise power (dB)", title=channel.capitalize()

@@ -1,6 +1,7 @@
 """The programme's matrix M, seen only through blocks and products."""
 
 from abc import ABC, abstractmethod
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
@@ -129,7 +130,7 @@ class SampleDesign(Design):
 
 
 class _StoredDesign(SampleDesign):
-    """A kernel matrix small enough to keep. Its lower triangle is computed, and mirrored."""
+    """A kernel matrix small enough to keep. One triangle is computed, and mirrored."""
 
     def __init__(
         self, K: KernelMatrix, members: Indices, sizes: Floats, team: Team, values: Floats | None = None
@@ -138,13 +139,15 @@ class _StoredDesign(SampleDesign):
         self.values = np.empty(self.shape) if values is None else values
         if values is None:
             tiles = even_slices(len(members), TILE)
-            team.map(self._fill, [(a, b) for k, a in enumerate(tiles) for b in tiles[: k + 1]])
+            team.map(self._fill, [*combinations(tiles, 2), *zip(tiles, tiles, strict=True)])  # cheapest last
 
     def _fill(self, tile: tuple[slice, slice]) -> None:
         rows, columns = tile
         own = tile if len(self.members) == self.K.shape[0] else [self.members[part] for part in tile]
         values = _finite(self.K.block(own[0], own[0] if rows is columns else own[1]))
-        self.values[rows, columns], self.values[columns, rows] = values, values.T
+        self.values[rows, columns] = values
+        if rows is not columns:
+            self.values[columns, rows] = values.T
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
         values = _take(self.values, rows, columns)

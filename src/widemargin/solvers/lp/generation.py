@@ -25,7 +25,7 @@ from widemargin.threads import Team
 
 SMALL = 300  # so few rows all start in the block
 WIDE = 20  # columns for each row
-ROUGH_TOL = 0.03
+ROUGH_TOL = 0.05
 SIGNS_GAP = 0.002
 MOST_ENTRIES = 2**29  # 4 GB
 MOST_STEPS = 150  # for one block, which needs 5 to 40
@@ -139,7 +139,7 @@ class _Search:
 
     def _start_from_sample(self, penalty: float | None) -> None:
         y, costs, sides = self.y, self.costs, self.working.sides
-        sample = np.sort(np.concatenate([_thinned(np.flatnonzero(side)) for side in sides]))
+        sample = np.sort(np.concatenate([_thinned(np.flatnonzero(side), len(y)) for side in sides]))
         sample_costs = 2 * np.where(y[sample] > 0, *(sides @ costs)) * class_shares(costs[sample], y[sample])
         rough = _Search(self.design.sample(sample), y[sample], sample_costs, penalty, self.team)
         rough.run(ROUGH_TOL, None, None, is_rough=True)
@@ -193,8 +193,9 @@ class _Search:
         return self.design.block(rows, columns)
 
 
-def _thinned(members: Indices) -> Indices:
-    size = max(len(members) // 3, min(len(members), SMALL // 4))
+def _thinned(members: Indices, total: int) -> Indices:
+    """A third of a class. The last sample, which is solved whole, is smaller still."""
+    size = max(len(members) // 3 if total > 3 * SMALL else 0, min(len(members), SMALL // 5))
     return members[np.arange(size) * len(members) // size]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from widemargin.arrays import Floats, Mask
 
-FEWEST_ROWS = 120
+FEWEST_ROWS = 100
 CHEAP_ENTRIES = 2**19  # a block this size costs about as much as the bookkeeping of a round
 
 
