@@ -1,8 +1,5 @@
 """The `widemargin` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import atexit
-import gc
-
 import click
 
 from widemargin.cli.compare import compare
@@ -10,6 +7,7 @@ from widemargin.cli.cv import cv
 from widemargin.cli.models import predict, train
 from widemargin.cli.select import select
 from widemargin.cli.workflow import reproduce, ui
+from widemargin.startup import collect_garbage_rarely
 
 
 @click.group(
@@ -27,7 +25,4 @@ def main() -> None:
       widemargin select expression.tsv --labels samples.csv --features 20
       widemargin compare heart_scale
     """
-    # Importing the scientific libraries makes a great many lasting objects. Searching them for cycles, again
-    # and again and once more at exit, would take a third of a small job's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()

@@ -6,10 +6,13 @@ import os
 from importlib import import_module
 from pathlib import Path
 
+from widemargin.startup import collect_garbage_rarely
+
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 
 def main() -> None:
+    collect_garbage_rarely()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("specs", nargs="+", type=json.loads, help="the step and its arguments, as JSON")
     parser.add_argument("--inputs", nargs="*", type=Path, default=[])
