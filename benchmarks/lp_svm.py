@@ -19,10 +19,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
-from timing import Timing, peak_megabytes, race, report
+from timing import Timing, race, report
 
 from widemargin import LPSVM
 from widemargin.data.obtain import obtain
+from widemargin.memory import peak_megabytes
 
 Samples = tuple[np.ndarray, np.ndarray]
 

@@ -11,8 +11,6 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_info
 
-from widemargin.memory import peak_megabytes  # noqa: F401
-
 
 @dataclass
 class Timing:

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyomo.environ as pyo
-from pyomo.core.expr import LinearExpression
 
 from widemargin.arrays import Floats
+from widemargin.programs.highs import dot
 
 
 def dual_qp(K: Floats, y: Floats, s: Floats, C: float, loss: str) -> pyo.ConcreteModel:
@@ -13,7 +13,7 @@ def dual_qp(K: Floats, y: Floats, s: Floats, C: float, loss: str) -> pyo.Concret
     model.samples = samples = pyo.RangeSet(0, len(y) - 1)
     model.alpha = pyo.Var(samples, domain=pyo.NonNegativeReals)
     alpha = list(model.alpha.values())
-    model.balance = pyo.Constraint(expr=_dot(y, alpha) == 0)  # (17)
+    model.balance = pyo.Constraint(expr=dot(y, alpha) == 0)  # (17)
 
     if np.isinf(C):  # the hard margin, (15)
         penalty = 0.0
@@ -30,10 +30,6 @@ def dual_qp(K: Floats, y: Floats, s: Floats, C: float, loss: str) -> pyo.Concret
 
     D = np.outer(y, y) * K  # (18)
     half_D = np.tril(D) - np.diag(D.diagonal() / 2)  # one triangle states the symmetric form
-    half_quadratic = pyo.quicksum(alpha[i] * _dot(half_D[i, : i + 1], alpha[: i + 1]) for i in samples)
+    half_quadratic = pyo.quicksum(alpha[i] * dot(half_D[i, : i + 1], alpha[: i + 1]) for i in samples)
     model.W = pyo.Objective(expr=pyo.quicksum(alpha) - half_quadratic - penalty, sense=pyo.maximize)
     return model
-
-
-def _dot(coefficients: Floats, variables: list[pyo.Var]) -> LinearExpression:
-    return LinearExpression(linear_coefs=coefficients.tolist(), linear_vars=variables)

@@ -1,6 +1,6 @@
 """Solving a Pyomo model with HiGHS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -8,6 +8,9 @@ from typing import Any
 import pyomo.environ as pyo
 from pyomo.contrib.solver.common.results import SolutionStatus
 from pyomo.contrib.solver.solvers.highs import Highs
+from pyomo.core.expr import LinearExpression
+
+from widemargin.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Outcome:
     @property
     def is_optimal(self) -> bool:
         return self.status == "convergenceCriteriaSatisfied"
+
+
+def dot(coefficients: Floats, variables: Iterable[pyo.Var]) -> LinearExpression:
+    """Several times quicker to build than a sum of products."""
+    return LinearExpression(linear_coefs=coefficients.tolist(), linear_vars=list(variables))
 
 
 def solve(build: Callable[[], pyo.ConcreteModel], time_limit: float = 600.0, **options: Any) -> Outcome:

@@ -1,12 +1,10 @@
 """LP1 to LP5 of Zhou, Zhang & Jiao (2002) as Pyomo models, and their solution by HiGHS."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pyomo.environ as pyo
 from numpy.typing import ArrayLike
-from pyomo.core.expr import LinearExpression
 from scipy import sparse
 
 from widemargin.arrays import Floats
@@ -52,19 +50,16 @@ def _programme(terms: Floats, y: Floats, C: ArrayLike | None) -> pyo.ConcreteMod
         model.objective = pyo.Objective(expr=-model.r)
     else:
         xi = model.xi = pyo.Var(model.samples, domain=pyo.NonNegativeReals)
-        model.objective = pyo.Objective(expr=-model.r + _dot(np.broadcast_to(C, y.shape), model.xi.values()))
+        model.objective = pyo.Objective(
+            expr=-model.r + highs.dot(np.broadcast_to(C, y.shape), model.xi.values())
+        )
     a = list(model.a.values())
 
     @model.Constraint(model.samples)
     def margin(model: pyo.ConcreteModel, i: int) -> object:
-        return _dot(y[i] * terms[i], a) + float(y[i]) * model.b - model.r + xi[i] >= 0
+        return highs.dot(y[i] * terms[i], a) + float(y[i]) * model.b - model.r + xi[i] >= 0
 
     return model
-
-
-def _dot(numbers: Floats, variables: Iterable[pyo.Var]) -> LinearExpression:
-    """A sum of products, built several times faster than by `quicksum`."""
-    return LinearExpression(linear_coefs=numbers.tolist(), linear_vars=list(variables))
 
 
 def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | None = None) -> Solution:
