@@ -230,6 +230,13 @@ def test_threads_change_no_bit_and_a_small_cache_no_answer(n_classes):
     assert_allclose(cramped.machine_scores(X), one.machine_scores(X), atol=0.01)
 
 
+def test_threads_change_no_bit_when_some_machines_outgrow_float32():
+    X, y = noisy(1500, n_classes=4)
+    one, two = (KernelSVM(1e5, gamma=0.003, n_jobs=n).fit(X, y) for n in (1, 2))
+    assert one.precision_ == "float64"
+    assert_array_equal(one.dual_coef_, two.dual_coef_)
+
+
 def test_memory_stays_within_the_cache():
     X, y = noisy(8000)  # its kernel matrix would take 244 MB
     KernelSVM().fit(X[:2000], y[:2000])

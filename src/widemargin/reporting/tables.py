@@ -73,8 +73,9 @@ class Judge:
                 self._fill(cell, value, [record.data for record in records])
         if not results:
             # No published row will say "not run" for a missing data set, so it gets a row of its own.
+            unlisted = [data for data in missing if all(each.row != data.name for each in self.printed)]
             for column in dict.fromkeys(column for _, column in cells) or ["result"]:
-                for data in missing:
+                for data in unlisted:
                     absent = Cell(self.label, data.name, column, data=str(data), verdict=NOT_RUN)
                     cells.setdefault((data.name, column), absent)
         return list(cells.values())

@@ -55,6 +55,9 @@ PAPER = Paper(
         "The tables follow its layouts, and its claims are judged.",
         "The method": "The surrogate, step length, angle test and reweighting of zeros are corrected; "
         "see docs/papers/liu2014.md. Pruning uses the Euclidean norm.",
+        "Rounding": "At most grid points the paper's method stops short of a minimum, at a place that "
+        "depends on rounding. Another processor or BLAS can change Tables 1 to 5, and the verdicts drawn "
+        "from them. The nested errors use the default solver.",
         "Two classes": "The named pair of people for the faces; else the largest class against the rest.",
         "Splits": "A set's own test part, else one stratified 3:1 split.",
         "Preprocessing": "The logarithm of colon; then means for missing values and standardisation, "

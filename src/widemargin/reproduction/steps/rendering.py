@@ -20,8 +20,11 @@ def load_results(paper: str, settings: dict[str, Any], inputs: list[Path]) -> Re
 
 def start_exhibit(paper: str, item: Item, results: Results, reduced: bool) -> Exhibit:
     """An exhibit whose notes name any data that is not the paper's."""
-    absent = describe(data for data in results.data if data.notice)
-    notes = [f"Data: {absent}."] if absent else []
+    stand_ins = describe(data for data in results.data if data.stand_in)
+    missing = describe(data for data in results.data if data.missing)
+    notes = [
+        f"{heading}: {names}." for heading, names in [("Data", stand_ins), ("Left out", missing)] if names
+    ]
     if reduced and item.needs:
         notes.append("From a reduced run, smaller than the paper's.")
     jobs = [job.job for job in results.jobs]

@@ -20,10 +20,6 @@ PATIENCE = 30  # rounds without progress, as on a matrix that is no kernel
 FLOAT32_NOISE = 0.03  # in the outputs; with more, float32 steps lead nowhere
 
 
-class Float32Exhausted(Exception):
-    """The coefficients have outgrown float32 kernel rows."""
-
-
 @dataclass(frozen=True)
 class Move:
     """A change to some coefficients. The caller adds their kernel rows to the dual's outputs."""
@@ -44,6 +40,7 @@ class Ascent:
     def __init__(self, dual: Dual, square: MovingSquare, limits: Limits) -> None:
         self.dual, self.square, self.limits = dual, square, limits
         self.newcomers, self.search = min(FEWEST_NEWCOMERS, limits.chunk_size // 2), DeltaSearch()
+        self.needs_float64 = False
         self.n_free = int(np.count_nonzero(dual.is_free()))
         self._forget_progress()
 
@@ -89,7 +86,8 @@ class Ascent:
             if not noise < 1e-3 and self.square.K.dtype == np.float64:
                 dual.check_precision()
             elif not noise < FLOAT32_NOISE:
-                raise Float32Exhausted
+                self.needs_float64 = True
+                return None
             dual.measure()
             dual.history.append(dual.objective)
             if dual.steps >= limits.max_steps or self._is_stuck():

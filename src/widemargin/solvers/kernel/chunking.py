@@ -9,7 +9,6 @@ work goes on in float64.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,7 @@ from scipy import sparse
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.kernels import Kernel, KernelMatrix, expand
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
-from widemargin.solvers.kernel.ascent import ONE_CHUNK, Ascent, Float32Exhausted, Limits, Move
+from widemargin.solvers.kernel.ascent import ONE_CHUNK, Ascent, Limits, Move
 from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.problem import Problem, Solution, checked_diagonal
 from widemargin.solvers.kernel.rounding import rounding_bounds
@@ -74,8 +73,9 @@ class Chunking:
         for dual in self.duals:
             dual.set_C(C)
         if self.K.dtype == np.float32:
-            with suppress(Float32Exhausted), np.errstate(over="ignore", invalid="ignore"):
-                return self._solve_in_float32(progress)
+            with np.errstate(over="ignore", invalid="ignore"):
+                if solution := self._solve_in_float32(progress):
+                    return solution
             self._widen()
         self._ascend(list(range(len(self.duals))), progress)
         return Solution.of(self.duals, self.layout.coefficients(self.duals), self.tol, float32_will_do=False)
@@ -96,14 +96,16 @@ class Chunking:
         self.K = StoredMatrix(K, self.team) if is_small else K
         self.rows = SharedRows(self.K, self.layout.edges, row_bytes)
 
-    def _solve_in_float32(self, progress: Progress | None) -> Solution:
+    def _solve_in_float32(self, progress: Progress | None) -> Solution | None:
+        """None if float32 rows cannot meet the tolerance."""
         duals, short, was_refined = self.duals, list(range(len(self.duals))), False
         for attempt in range(FLOAT32_ATTEMPTS):
             # A near miss needs only a few more steps; anything else needs exact outputs to go on from.
             if blurred := [m for m in short if attempt > 1 or (attempt and duals[m].rounding > self.tol / 2)]:
                 self._recompute(blurred, SharedRows(self._matrix(np.float64), self.layout.edges, budget=0))
                 was_refined = True
-            self._ascend(short, progress)
+            if not self._ascend(short, progress):
+                break
             coefficients = self.layout.coefficients(duals)
             bounds = rounding_bounds(
                 self.kernel, self.X, self.layout, coefficients, self.K.magnitudes(), self.team
@@ -113,7 +115,7 @@ class Chunking:
             short = [m for m in short if duals[m].steps < self.max_steps and not duals[m].meets(self.tol)]
             if not short:
                 return Solution.of(duals, coefficients, self.tol, float32_will_do=not was_refined)
-        raise Float32Exhausted
+        return None
 
     def _widen(self) -> None:
         del self.rows, self.K  # or both precisions would be in memory at once
@@ -123,7 +125,8 @@ class Chunking:
                 dual.beta[:], dual.history = 0.0, []
         self._recompute(list(range(len(self.duals))), self.rows)
 
-    def _ascend(self, machines: list[int], progress: Progress | None) -> None:
+    def _ascend(self, machines: list[int], progress: Progress | None) -> bool:
+        """False if a machine outgrew float32, which ends the round for all and leaves the outputs stale."""
         entries = CHUNKS_SHARE * self.cache_bytes / self.K.dtype.itemsize
         limits = Limits(self.tol, self.max_steps, int(np.clip((entries / 2) ** 0.5, 64, LARGEST_CHUNK)))
         ascents = {
@@ -131,10 +134,13 @@ class Chunking:
         }
         while ascents:
             moves = dict(zip(ascents, self._round(list(ascents.values()), entries), strict=True))
+            if any(ascent.needs_float64 for ascent in ascents.values()):
+                return False
             self._apply({m: move for m, move in moves.items() if move}, self.rows)
             ascents = {m: ascents[m] for m, move in moves.items() if move}
             if progress:
                 progress(len(ascents), max(self.duals[m].violation for m in moves))
+        return True
 
     def _round(self, ascents: list[Ascent], entries: float) -> list[Move | None]:
         """Advance each machine by one chunk, with no more than `entries` in the chunks' matrices."""
