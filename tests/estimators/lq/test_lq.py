@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import numpy as np
@@ -87,6 +88,15 @@ def test_threads_do_not_change_the_selection_among_duplicated_columns(genes):
     assert_array_equal(one.cv_results_["mean_test_score"], two.cv_results_["mean_test_score"])
 
 
+@pytest.fixture
+def interruptible():
+    """A process that was started in the background ignores Ctrl-C."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_ends_the_work_of_every_thread(genes, monkeypatch):
     """Each thread's grid would take thousands of iterations. The tenth brings the interrupt."""
     calls, curve = [], cg._curve
