@@ -72,6 +72,6 @@ def test_a_moving_square_follows_its_members(stored):
     square = MovingSquare(StoredMatrix(K, Team()) if stored else K, np.arange(1000))
     for size in (300, 600, 900, 700, 50, 500):
         wanted = np.sort(rng.permutation(1000)[:size])
-        members = square.move_to(wanted, Team())
+        members, values = square.move_to(wanted, Team())
         assert sorted(members) == list(wanted)
-        assert_allclose(square.values[:size, :size], whole[np.ix_(members, members)])
+        assert_allclose(values[:size, :size], whole[np.ix_(members, members)])

@@ -24,8 +24,10 @@ from widemargin.estimators.base import (
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.kernels import KERNEL_NAMES, Kernel, expand, resolve_gamma
 from widemargin.kernels.points import bulk_origin
+from widemargin.solvers.kernel.ascent import Limits
 from widemargin.solvers.kernel.chunking import Chunking
-from widemargin.solvers.kernel.dual import LOSSES
+from widemargin.solvers.kernel.duals import LOSSES
+from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.problem import Solution
 from widemargin.threads import Team, team_of
 
@@ -88,23 +90,14 @@ class KernelClassifier(MarginClassifier):
         gamma = resolve_gamma(gamma, self.kernel, data.X, data.sample_weight)
         return Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
 
-    def _chunking(
-        self, data: TrainingSet, kernel: Kernel, machines: Sequence[Machine], team: Team, fits: int = 1
-    ) -> Chunking:
+    def _layout(self, data: TrainingSet, machines: Sequence[Machine]) -> Layout:
         in_pairs = self.multiclass == "ovo" and data.n_classes > 2
+        return Layout(data.codes if in_pairs else np.minimum(data.codes, 0), machines)
+
+    def _chunking(self, X: Matrix, kernel: Kernel, layout: Layout, team: Team, fits: int = 1) -> Chunking:
         megabytes = AUTO_CACHE_MB if isinstance(self.cache_size, str) else self.cache_size
-        return Chunking(
-            kernel,
-            data.X,
-            data.codes if in_pairs else np.minimum(data.codes, 0),
-            machines,
-            loss=self.loss,
-            tol=self.tol,
-            max_steps=self.max_iter,
-            cache_bytes=megabytes * 2**20,
-            team=team,
-            fits=fits,
-        )
+        limits = Limits(self.tol, self.max_iter or np.iinfo(np.int64).max, megabytes * 2**20)
+        return Chunking(kernel, X, layout, self.loss, limits, team, fits)
 
     def _solve(self, data: TrainingSet, kernel: Kernel, C: float) -> Solution:
         machines = data.machines(self.multiclass)
@@ -117,7 +110,8 @@ class KernelClassifier(MarginClassifier):
                 bar.set_postfix_str(f"KKT violation {violation:.1e}", refresh=False)
                 bar.update(len(machines) - unfinished - bar.n)
 
-            return self._chunking(data, kernel, machines, team).solve(C, show if self.verbose else None)
+            chunking = self._chunking(data.X, kernel, self._layout(data, machines), team)
+            return chunking.solve(C, show if self.verbose else None)
 
     def _adopt(self, data: TrainingSet, kernel: Kernel, solution: Solution) -> None:
         self.kernel_, self.precision_ = kernel, solution.precision

@@ -164,7 +164,11 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
         if not solved.any():
             raise ValueError("No fold has two classes to train on. Use more samples, or other folds.")
         chunking = self._chunking(
-            data, kernel, [machines[m] for m in np.flatnonzero(solved)], team, fits=len(Cs) * len(folds)
+            data.X,
+            kernel,
+            self._layout(data, [machines[m] for m in np.flatnonzero(solved)]),
+            team,
+            fits=len(Cs) * len(folds),
         )
         path: list[Solution] = []
         for C in Cs:

@@ -15,8 +15,8 @@ from widemargin.estimators.base import COUNT
 from widemargin.estimators.kernel import KernelSVM
 from widemargin.estimators.linear import ADVICE, BaseLinearSVM, padded
 from widemargin.estimators.machines import Machine
-from widemargin.solvers.certificate import Certificates
-from widemargin.solvers.linear import NotSeparableError, Rows, Solution, Watch, solve
+from widemargin.solvers.certificate import Certificates, NotSeparableError
+from widemargin.solvers.linear import Rows, Solution, Watch, solve
 from widemargin.solvers.projection import Projection
 from widemargin.solvers.recovery import recover
 from widemargin.threads import blas_threads, thread_count

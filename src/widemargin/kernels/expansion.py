@@ -1,7 +1,9 @@
 """Weighted sums of kernel rows: the one costly operation of both training and prediction."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import reduce
+from itertools import pairwise, product
+from operator import iadd
 
 import numpy as np
 from numba import njit
@@ -12,7 +14,8 @@ from widemargin.kernels.matrices import KernelMatrix
 from widemargin.threads import Team
 
 # A block this size keeps BLAS near its peak and stays in the processor's cache until it is summed.
-BLOCK_ROWS, BLOCK_COLUMNS = 256, 1024
+BLOCK_ROWS, BLOCK_COLUMNS = 256, 1000
+FEWEST_TASKS = 8
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,11 @@ class Terms:
         self, K: KernelMatrix, columns: Selection, sums: Floats, keep: tuple[Floats, Indices] | None = None
     ) -> None:
         """Compute the rows' `columns` and add them. `keep` is a store and each row's slot in it, or -1."""
+        if not len(self.rows):
+            return
+        block_of = K.on_columns(columns)
         for part in even_slices(len(self.rows), BLOCK_ROWS):
-            block = K.block(self.rows[part], columns)
+            block = block_of(self.rows[part])
             self[part].add_stored(block, np.arange(len(block)), slice(0, block.shape[1]), sums)
             if keep is not None:
                 _keep_rows(block, keep[1][part], keep[0])
@@ -57,13 +63,19 @@ def expand(
     entries = sparse.csc_array(coefficients, dtype=np.float64).tocoo()
     width = K.shape[1] if columns is None else len(columns)
     terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64) * width, entries.data)
-    sums = np.zeros(entries.shape[0] * width)
+    # With few tiles of columns, the rows are shared out too: by the shape alone, so threads change no result.
+    tiles = even_slices(width, BLOCK_COLUMNS)
+    share_size = max(len(terms.rows) * len(tiles) // FEWEST_TASKS + 1, BLOCK_ROWS)
+    shares = even_slices(len(terms.rows), share_size) or [slice(0)]
+    sums = np.zeros((len(shares), entries.shape[0] * width))
 
-    def add_tile(tile: slice) -> None:
-        terms.add_computed(K, tile if columns is None else columns[tile], sums[tile.start :])
+    def add(task: tuple[int, slice]) -> None:
+        share, tile = task
+        own = tile if columns is None else columns[tile]
+        terms[shares[share]].add_computed(K, own, sums[share, tile.start :])
 
-    (team or Team()).map(add_tile, even_slices(width, BLOCK_COLUMNS))
-    return sums.reshape(entries.shape[0], width)
+    (team or Team()).map(add, list(product(range(len(shares)), tiles)))
+    return reduce(iadd, sums).reshape(entries.shape[0], width)
 
 
 def even_slices(length: int, most: int) -> list[slice]:

@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Matrix, Selection
-from widemargin.kernels.points import Points
+from widemargin.kernels.points import DeferredPoints, Points
 
 ALL = slice(None)
+Side: TypeAlias = Points | DeferredPoints
 
 
 class KernelMatrix(ABC):
@@ -23,6 +25,10 @@ class KernelMatrix(ABC):
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         """K[rows][:, columns], as a new C-ordered array."""
 
+    def on_columns(self, columns: Selection) -> Callable[[Selection], Floats]:
+        """`block` for these columns, for when it will be asked for many sets of rows."""
+        return lambda rows: self.block(rows, columns)
+
     def diagonal(self) -> Floats:
         """K(x, x) for the samples of a square matrix, in float64."""
         parts = [slice(start, start + 64) for start in range(0, self.shape[0], 64)]
@@ -34,28 +40,36 @@ class KernelMatrix(ABC):
 
 
 class _ProductMatrix(KernelMatrix):
-    def __init__(self, left: Points, right: Points) -> None:
+    def __init__(self, left: Side, right: Side) -> None:
         self.left, self.right = left, right
-        self.shape, self.dtype = (len(left), len(right)), left.squared_norms.dtype
+        self.shape, self.dtype = (len(left), len(right)), left.dtype
+
+    def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
+        left = self.left[rows]
+        # Given one array twice, NumPy computes half of the symmetric product.
+        return self._between(
+            left, left if rows is columns and self.left is self.right else self.right[columns]
+        )
+
+    def on_columns(self, columns: Selection) -> Callable[[Selection], Floats]:
+        right = self.right[columns]
+        return lambda rows: self._between(self.left[rows], right)
 
     def magnitudes(self) -> Floats:
         return self.left.squared_norms
 
-    def _sides(self, rows: Selection, columns: Selection) -> tuple[Points, Points]:
-        left = self.left[rows]
-        # Given one array twice, NumPy computes half of the symmetric product.
-        return left, left if rows is columns and self.left is self.right else self.right[columns]
+    @abstractmethod
+    def _between(self, left: Points, right: Points) -> Floats: ...
 
 
 class PowerMatrix(_ProductMatrix):
     """(u.v + offset)^degree."""
 
-    def __init__(self, left: Points, right: Points, degree: int, offset: float) -> None:
+    def __init__(self, left: Side, right: Side, degree: int, offset: float) -> None:
         super().__init__(left, right)
         self.degree, self.offset = int(degree), self.dtype.type(offset)
 
-    def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
-        left, right = self._sides(rows, columns)
+    def _between(self, left: Points, right: Points) -> Floats:
         values = left.inner_products(right)
         if self.degree != 1 or self.offset:
             _raise_to_power(values, self.offset, self.degree)
@@ -69,15 +83,14 @@ class PowerMatrix(_ProductMatrix):
 class DistanceMatrix(_ProductMatrix):
     """exp(-|u - v|^2), or exp(-|u - v|)."""
 
-    def __init__(self, left: Points, right: Points, squared: bool) -> None:
+    def __init__(self, left: Side, right: Side, squared: bool) -> None:
         super().__init__(left, right)
         self.squared = squared
         limits = np.finfo(self.dtype)
         self.resolution = 4 * limits.eps if squared else 64 * limits.eps
         self.farthest = -np.log(limits.tiny) - 8  # subnormal results would be slow
 
-    def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
-        left, right = self._sides(rows, columns)
+    def _between(self, left: Points, right: Points) -> Floats:
         values = left.inner_products(right)
         norms = left.squared_norms, right.squared_norms
         _negative_distances(values, *norms, self.squared, self.resolution, self.farthest)

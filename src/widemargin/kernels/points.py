@@ -1,6 +1,7 @@
 """Samples made ready for fast, accurate inner products: moved, scaled and in the working precision."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -12,6 +13,7 @@ from widemargin.kernels.sparse_products import SparseRows
 
 DENSE_FROM = 0.15  # the share of stored entries at which BLAS overtakes sparse products
 MOST_DENSE_ENTRIES = 2**26  # sparse data is made dense only up to this size
+MOST_COPIED_ENTRIES = 2**22
 ORIGIN_SAMPLE = 64
 
 
@@ -26,9 +28,40 @@ class Points:
     def __getitem__(self, rows: Selection) -> "Points":
         return Points(self.coordinates[rows], self.squared_norms[rows])
 
+    @property
+    def dtype(self) -> np.dtype:
+        return self.squared_norms.dtype
+
     def inner_products(self, other: "Points") -> Floats:
         A, B = self.coordinates, other.coordinates
         return A @ B.T if isinstance(A, np.ndarray) else A.products(B)
+
+
+@dataclass(frozen=True)
+class DeferredPoints:
+    """(X[rows] - origin) * scale, made only as rows are selected: large data needs no working copy."""
+
+    X: Floats
+    rows: Indices
+    origin: Floats
+    scale: float
+    dtype: np.dtype
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, selection: Selection) -> Points:
+        rows = self.rows[selection]
+        coordinates, norms = (
+            np.empty((len(rows), self.X.shape[1]), self.dtype),
+            np.empty(len(rows), self.dtype),
+        )
+        _move(self.X, rows, self.origin, self.scale, coordinates, norms)
+        return Points(coordinates, norms)
+
+    @cached_property
+    def squared_norms(self) -> Floats:
+        return np.concatenate([self[start : start + 64].squared_norms for start in range(0, len(self), 64)])
 
 
 def bulk_origin(X: Matrix) -> Floats:
@@ -47,7 +80,7 @@ def bulk_origin(X: Matrix) -> Floats:
 
 def embed(
     A: Matrix, B: Matrix | None, rows: Indices, origin: Floats | None, scale: float, dtype: DTypeLike
-) -> tuple[Points, Points]:
+) -> tuple[Points | DeferredPoints, Points | DeferredPoints]:
     """(A[rows] - origin) * scale and the same of B, both dense or both sparse."""
     origin = np.zeros(A.shape[1]) if origin is None else origin
     if _stays_sparse(A) or (B is not None and _stays_sparse(B)):
@@ -67,15 +100,17 @@ def _stays_sparse(X: Matrix) -> bool:
     return sparse.issparse(X) and (X.nnz < DENSE_FROM * entries or entries > MOST_DENSE_ENTRIES)
 
 
-def _dense_points(X: Matrix, rows: Indices, origin: Floats, scale: float, dtype: DTypeLike) -> Points:
+def _dense_points(
+    X: Matrix, rows: Indices, origin: Floats, scale: float, dtype: DTypeLike
+) -> Points | DeferredPoints:
+    if not sparse.issparse(X):
+        points = DeferredPoints(X, rows, origin, scale, np.dtype(dtype))
+        return points[:] if len(rows) * X.shape[1] <= MOST_COPIED_ENTRIES else points
     coordinates, norms = np.empty((len(rows), X.shape[1]), dtype), np.empty(len(rows), dtype)
-    if sparse.issparse(X):
-        for start in range(0, len(rows), 1024):
-            part = slice(start, start + 1024)
-            dense = X[rows[part]].toarray()
-            _move(dense, np.arange(len(dense)), origin, scale, coordinates[part], norms[part])
-    else:
-        _move(X, rows, origin, scale, coordinates, norms)
+    for start in range(0, len(rows), 1024):
+        part = slice(start, start + 1024)
+        dense = X[rows[part]].toarray()
+        _move(dense, np.arange(len(dense)), origin, scale, coordinates[part], norms[part])
     return Points(coordinates, norms)
 
 

@@ -35,34 +35,37 @@ class StoredMatrix(KernelMatrix):
 
 
 class MovingSquare:
-    """K[rows][:, rows] for a changing set of rows, in the corner of `values`. Rows that stay are reused."""
+    """K[rows[members]][:, rows[members]] for a changing set of members. Those that stay are reused."""
 
     def __init__(self, K: KernelMatrix, rows: Indices) -> None:
         self.K, self.rows = K, rows
         self.release()
 
     def release(self) -> None:
-        self.members: Indices = np.empty(0, np.int64)
-        self.values: Floats = np.empty((0, 0), self.K.dtype)
+        self.members, self.side, self._space = self.rows[:0], 0, np.empty(0, self.K.dtype)
 
-    def move_to(self, members: Indices, team: Team) -> Indices:
-        """Hold the sorted positions `members` of the rows. Returns them in the order of `values`."""
+    @property
+    def area(self) -> int:
+        return self.side**2
+
+    def move_to(self, members: Indices, team: Team) -> tuple[Indices, Floats]:
+        """The members, reordered, and an array with their matrix in its corner until the next call."""
         size = len(members)
         if size <= TILE:
             rows = self.rows[members]
-            self.members, self.values = members, self.K.block(rows, rows)
-            return members
+            return members, self.K.block(rows, rows)
         old = self.members[:size]
+        if size > self.side:  # in place: a second copy would double the memory, and fresh memory is slow
+            self._space.resize(size**2, refcheck=False)
+            _respace(self._space, len(old), self.side, size)
+            self.side = size
         stays = np.isin(old, members, kind="table")
-        if size > len(self.values):
-            values = np.empty((size, size), self.K.dtype)
-            values[: len(old), : len(old)] = self.values[: len(old), : len(old)]
-            self.values = values
         kept, fresh = np.flatnonzero(stays), np.append(np.flatnonzero(~stays), np.arange(len(old), size))
         self.members = np.empty(size, np.int64)
         self.members[kept], self.members[fresh] = old[stays], members[~np.isin(members, old, kind="table")]
-        _fill(self.values, self.K, self.rows[self.members], fresh, kept, team)
-        return self.members
+        values = self._space.reshape(self.side, self.side)
+        _fill(values, self.K, self.rows[self.members], fresh, kept, team)
+        return self.members, values
 
 
 def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: Indices, team: Team) -> None:
@@ -97,3 +100,15 @@ def _scatter(block: Floats, rows: Indices, columns: Indices, out: Floats, mirror
         target = out[columns[j]]
         for i in range(len(rows)):
             target[np.uint64(rows[i])] = block[i, j]
+
+
+@njit(cache=True, nogil=True)
+def _respace(values: Floats, size: int, old_stride: int, new_stride: int) -> None:
+    """Move the rows of a square apart, from the last to the first."""
+    row = np.empty(size, values.dtype)
+    for i in range(size - 1, 0, -1):
+        source, target = values[i * old_stride :], values[i * new_stride :]
+        for j in range(size):
+            row[j] = source[j]
+        for j in range(size):
+            target[j] = row[j]

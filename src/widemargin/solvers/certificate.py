@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from math import inf
 
 
+class NotSeparableError(ValueError):
+    """A hard margin was asked for, and there is none."""
+
+
 @dataclass(frozen=True)
 class Certificate:
     """How well one binary machine was solved, summed in float64.

@@ -1,115 +1,105 @@
-"""One machine's way to its optimum, a round at a time (Cortes & Vapnik, section 2.1)."""
+"""Rounds of chunking on one kernel matrix, until the machines are finished.
 
+The machines advance in step. In a round, each solves a chunk of its dual (in parallel over machines); then
+the rows of the coefficients that moved bring all outputs up to date (in parallel over columns).
+
+Once those rows overflow the cache, the samples far from every margin are set aside. Rows are then shorter,
+so more of them fit. The outputs that were left behind catch up when the rest is solved.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from widemargin.arrays import Floats, Indices, Mask
-from widemargin.kernels.stored import MovingSquare
-from widemargin.solvers.kernel.chunk import Chunk
-from widemargin.solvers.kernel.delta import DeltaSearch
-from widemargin.solvers.kernel.dual import Dual
-from widemargin.solvers.kernel.working_set import choose
+from widemargin.arrays import Indices, Mask
+from widemargin.kernels import KernelMatrix
+from widemargin.kernels.stored import StoredMatrix
+from widemargin.solvers.kernel.duals import Duals
+from widemargin.solvers.kernel.layout import Layout
+from widemargin.solvers.kernel.rounds import LARGEST_CHUNK, ONE_CHUNK, Rounds
+from widemargin.solvers.kernel.rows import SharedRows
+from widemargin.solvers.kernel.targets import Targets
 from widemargin.threads import Team
 
-FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
-ONE_CHUNK = 384  # a problem this small is solved whole
-CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
-ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
-PATIENCE = 30  # rounds without progress, as on a matrix that is no kernel
-FLOAT32_NOISE = 0.03  # in the outputs; with more, float32 steps lead nowhere
+STORED_ENTRIES = 2**21  # for each fit that will share it, a matrix this size is quicker to compute whole
+CHUNKS_SHARE = 0.75  # of the cache, at the most; kernel rows have the rest
+REACH = 0.25  # a sample is far if its margin is off by this share of the violation
+MOST_NEAR = 0.6  # of the samples, for setting the others aside to be worth the catching up
 
-
-@dataclass(frozen=True)
-class Move:
-    """A change to some coefficients. The caller adds their kernel rows to the dual's outputs."""
-
-    members: Indices
-    changes: Floats
-    is_free: Mask  # and so likely to move again
+Progress = Callable[[int, float], None]
 
 
 @dataclass(frozen=True)
 class Limits:
     tol: float
     max_steps: int
-    chunk_size: int
+    cache_bytes: float
 
 
 class Ascent:
-    def __init__(self, dual: Dual, square: MovingSquare, limits: Limits) -> None:
-        self.dual, self.square, self.limits = dual, square, limits
-        self.newcomers, self.search = min(FEWEST_NEWCOMERS, limits.chunk_size // 2), DeltaSearch()
-        self.needs_float64 = False
-        self.n_free = int(np.count_nonzero(dual.is_free()))
-        self._forget_progress()
+    """`fits` is how many fits the caller's work on this matrix amounts to."""
 
-    @property
-    def next_size(self) -> int:
-        """About how large the next chunk will be."""
-        size = min(self.n_free + self.newcomers, self.limits.chunk_size, len(self.dual.beta))
-        return max(size, len(self.square.values))
+    def __init__(
+        self, K: KernelMatrix, layout: Layout, duals: Duals, limits: Limits, team: Team, fits: int
+    ) -> None:
+        self.layout, self.duals, self.limits, self.team, self.fits = layout, duals, limits, team, fits
+        cache, whole = int(limits.cache_bytes / K.dtype.itemsize), K.shape[0] ** 2
+        for_chunks = min(int(CHUNKS_SHARE * cache), min(len(duals), 2) * LARGEST_CHUNK**2)
+        for_chunks = min(for_chunks, int((duals.lengths**2).sum()))
+        worthwhile = max(STORED_ENTRIES * fits, (np.minimum(duals.lengths, ONE_CHUNK) ** 2).sum())
+        is_small = whole <= min(worthwhile, cache - for_chunks)
+        self.K = StoredMatrix(K, team) if is_small else K
+        self.space = np.empty(
+            0 if is_small else min(cache - for_chunks, whole), K.dtype
+        )  # untouched until used
+        self.rows = SharedRows(self.K, layout, space=self.space)
+        self.rounds = Rounds(self.K, layout, duals, for_chunks, team)
 
-    def advance(self, team: Team) -> Move | None:
-        """Solve one chunk; None once the tolerance is met, or rounding or the step limit forbids it."""
-        dual, limits = self.dual, self.limits
-        target = self._target()
-        if target is None:
-            return None
-        gradient, n = dual.gradient(), len(dual.beta)
-        members: Indices
-        if n <= min(ONE_CHUNK, limits.chunk_size):
-            members, tol = np.flatnonzero(dual.weights), target / 2
-        else:
-            members = choose(
-                gradient, dual.low, dual.high, dual.beta, self.newcomers, limits.chunk_size, len(dual.history)
-            ).nonzero()[0]
-            tol = max(target / 2, ROUND_GAIN * dual.violation)
-        members = self.square.move_to(members, team)
-        parts = dual.ridge, dual.sizes, dual.low, dual.high, dual.beta, gradient
-        chunk = Chunk(self.square.values, *(part[members] for part in parts))
-        before, was_free = chunk.beta.copy(), chunk.is_free()
-        dual.steps += chunk.solve(tol, limits.max_steps - dual.steps)
-        dual.beta[members] = chunk.beta
+    def run(self, machines: Indices, progress: Progress | None) -> None:
+        """Raises `OutgrewFloat32Error`, which leaves the outputs stale."""
+        self.rounds.start()
+        self._climb(machines, progress)
 
-        moved, is_free = chunk.beta != before, chunk.is_free()
-        wanted = int((CHUNK_SHARE * n * np.count_nonzero(moved & ~was_free)) ** 0.5)
-        self.newcomers = min(max(wanted, FEWEST_NEWCOMERS), MOST_NEWCOMERS, limits.chunk_size // 2)
-        self.n_free += int(is_free.sum() - was_free.sum())
-        return Move(members[moved], (chunk.beta - before)[moved], is_free[moved])
-
-    def _target(self) -> float | None:
-        """The violation to aim for, after any change of delta that is due; None if the ascent is over."""
-        dual, limits = self.dual, self.limits
+    def _climb(self, machines: Indices, progress: Progress | None) -> None:
+        duals, limits = self.duals, self.limits
+        targets = Targets(duals, self.K.dtype, limits.tol, limits.max_steps)
         while True:
-            noise = dual.noise(self.square.K.dtype)
-            if not noise < 1e-3 and self.square.K.dtype == np.float64:
-                dual.check_precision()
-            elif not noise < FLOAT32_NOISE:
-                self.needs_float64 = True
-                return None
-            dual.measure()
-            dual.history.append(dual.objective)
-            if dual.steps >= limits.max_steps or self._is_stuck():
-                return None
-            # Leave room in the tolerance for the rounding, or stop where it hides any progress.
-            room = max(limits.tol / 8, 4 * noise, 1.5 * dual.rounding)
-            target = max(limits.tol - room, limits.tol / 4, min(2 * noise, 1.0))
-            if dual.has_free_bound and dual.beta.any() and self.search.has_tries:
-                asked, shift = dual.delta_balance()
-                if shift > target and dual.violation <= max(target, shift / 8):
-                    dual.set_bound(self.search.next(dual.delta, asked))
-                    self._forget_progress()
-                    continue
-            return target if dual.violation > target else None
+            measured, (machines, aims) = machines, targets.of(machines)
+            if self.rows.covered.all():
+                duals.record(measured)
+            if progress:
+                progress(len(machines), duals.violation[measured].max())
+            if not len(machines):
+                return
+            if (near := self._few_near_samples(machines)) is not None:
+                self._climb_on(near, machines, progress)
+            else:
+                move = self.rounds.advance(machines, aims, limits.max_steps)
+                # Along a path of C, a coefficient at its bound will move again too.
+                keep = move.is_free | (self.fits > 1)
+                self.rows.add(move.entries, move.changes, keep, duals.outputs, self.team)
 
-    def _forget_progress(self) -> None:
-        self.best_objective, self.best_violation, self.idle_rounds = -np.inf, np.inf, 0
+    def _few_near_samples(self, machines: Indices) -> Mask | None:
+        """The samples that these machines may still move, if it is time to work on them alone."""
+        duals = self.duals
+        if not self.rows.have_overflowed or duals.has_free_bound:  # delta depends on all the slacks
+            return None
+        reach = np.full(len(duals), -np.inf)
+        reach[machines] = REACH * duals.violation[machines]
+        reach = duals.spread(reach)
+        may_rise = (duals.beta < duals.high) & (duals.gradient > -reach)
+        may_fall = (duals.beta > duals.low) & (duals.gradient < reach)
+        near = np.zeros_like(self.rows.covered)
+        near[self.layout.positions[may_rise | may_fall]] = True
+        return near if near.sum() <= MOST_NEAR * self.rows.covered.sum() else None
 
-    def _is_stuck(self) -> bool:
-        objective, violation = self.dual.objective, self.dual.violation
-        improved = objective > self.best_objective or violation < self.best_violation
-        self.idle_rounds = 0 if improved else self.idle_rounds + 1
-        self.best_objective = max(self.best_objective, objective)
-        self.best_violation = min(self.best_violation, violation)
-        return self.idle_rounds > PATIENCE
+    def _climb_on(self, near: Mask, machines: Indices, progress: Progress | None) -> None:
+        duals, covered, before = self.duals, self.rows.covered, self.duals.beta.copy()
+        far = SharedRows(self.K, self.layout, covered & ~near)
+        self.rows = SharedRows(self.K, self.layout, near, self.space)
+        with duals.pinned(far.entries):
+            self._climb(machines, progress)
+        moved = np.flatnonzero(duals.beta != before)
+        far.add(moved, (duals.beta - before)[moved], False, duals.outputs, self.team)
+        self.rows = SharedRows(self.K, self.layout, covered, self.space)

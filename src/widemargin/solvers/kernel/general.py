@@ -13,8 +13,8 @@ from widemargin.arrays import Floats, Matrix
 from widemargin.kernels import Kernel
 from widemargin.programs import highs
 from widemargin.programs.dual_qp import dual_qp
-from widemargin.solvers.certificate import Certificate
-from widemargin.solvers.kernel.dual import NOT_SEPARABLE, Dual
+from widemargin.solvers.certificate import Certificate, NotSeparableError
+from widemargin.solvers.kernel.duals import NOT_SEPARABLE, Duals
 from widemargin.solvers.kernel.problem import Problem, Solution, checked_diagonal
 
 MOST_ROWS = 5000
@@ -42,53 +42,55 @@ def solve_with_pyomo(
             f'a machine, not {size}. Use solver="auto".'
         )
     coefficients = sparse.lil_array((len(problems), X.shape[0]))
-    duals, certificates = [], []
+    intercepts, certificates, is_constant = np.zeros(len(problems)), [], True
     for m, problem in enumerate(problems):
-        K = kernel.matrix(X, rows=problem.rows, centre=True)
-        dual = Dual(problem.signs, problem.weights, checked_diagonal(K), np.zeros(len(problem.rows)), loss)
+        K, starts = kernel.matrix(X, rows=problem.rows, centre=True), np.array([0, len(problem.rows)])
+        dual = Duals(starts, problem.signs, problem.weights, checked_diagonal(K), loss)
         certificates.append(_solve(dual, K.block(), C, tol, max_steps))
-        coefficients[m, problem.rows] = dual.beta
-        duals.append(dual)
-    return replace(Solution.of(duals, coefficients.tocsr(), tol, False), certificates=certificates)
+        coefficients[m, problem.rows], intercepts[m] = dual.beta, dual.intercept[0]
+        is_constant &= dual.are_constant
+    return Solution(coefficients.tocsr(), intercepts, certificates, is_constant, "float64")
 
 
-def _solve(dual: Dual, K: Floats, C: float, tol: float, max_steps: int | None) -> Certificate:
+def _solve(dual: Duals, K: Floats, C: float, tol: float, max_steps: int | None) -> Certificate:
+    """Leaves `dual`, which has one machine, at the best point that any method found."""
     # As sum(beta) = 0, centring in feature space changes nothing. With scaling, it suits HiGHS's tolerances.
     centred = K - K.mean(axis=0) - K.mean(axis=1, keepdims=True) + K.mean()
     scale = centred.diagonal().mean()
     scale = scale if scale > 0 else 1.0
     build = partial(dual_qp, centred / scale, dual.signs, dual.weights, C * scale, dual.loss)
     dual.set_C(C)
-    candidates, seconds = [np.zeros(len(K))], Counter[str]()
+    best, highest, seconds = np.zeros(len(K)), 0.0, Counter[str]()
     for method, options in METHODS.items():
         limit = {f"{method}_iteration_limit": max_steps} if max_steps else {}
         outcome = highs.solve(build, small_matrix_value=1e-12, **options, **limit)
         seconds.update(outcome.seconds)
         dual.steps += max(getattr(outcome.results.extra_info, f"{method}_iteration_count", 0), 0)
         if outcome.has_solution:
-            candidates.append(np.array([each.value for each in outcome.model.alpha.values()]) / scale)
-        _adopt(dual, K, max(candidates, key=lambda alpha: _adopt(dual, K, alpha)))
-        if dual.meets(tol) or outcome.status == "maxTimeLimit":
+            alpha = np.array([each.value for each in outcome.model.alpha.values()]) / scale
+            _move_to(dual, K, alpha)
+            if dual.objective[0] > highest:
+                best, highest = alpha, dual.objective[0]
+        _move_to(dual, K, best)
+        if dual.meet(tol).all() or outcome.status == "maxTimeLimit":
             break
     dual.check_precision()
-    certificate = dual.certificate(tol)
+    [certificate] = dual.certificates(tol)
     if np.isinf(certificate.objective) and outcome.status not in ("maxTimeLimit", "iterationLimit"):
-        raise ValueError(NOT_SEPARABLE)
+        raise NotSeparableError(NOT_SEPARABLE)
     return replace(certificate, seconds=dict(seconds))
 
 
-def _adopt(dual: Dual, K: Floats, alpha: Floats) -> float:
-    """Move the dual to `alpha`, and return its objective there."""
+def _move_to(dual: Duals, K: Floats, alpha: Floats) -> None:
     if dual.has_free_bound and alpha.any():
         dual.beta[:] = 0
-        dual.set_bound((alpha / dual.weights).max())
-    dual.beta = _on_its_bounds(dual, K, dual.signs * alpha)
+        dual.set_bounds((alpha / dual.weights).max(keepdims=True))
+    dual.beta[:] = _on_its_bounds(dual, K, dual.signs * alpha)
     dual.outputs[:] = K @ dual.beta
-    dual.measure()
-    return dual.objective
+    dual.measure(np.arange(1))
 
 
-def _on_its_bounds(dual: Dual, K: Floats, beta: Floats) -> Floats:
+def _on_its_bounds(dual: Duals, K: Floats, beta: Floats) -> Floats:
     """An interior point, with the coefficients that are pressed against a bound put on it."""
     beta = np.clip(beta, dual.low, dual.high)
     room = np.minimum(beta - dual.low, dual.high - beta)

@@ -1,6 +1,5 @@
 """What the kernel solvers take and give."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,7 +8,6 @@ import numpy as np
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.kernels import KernelMatrix
 from widemargin.solvers.certificate import Certificate
-from widemargin.solvers.kernel.dual import Dual
 
 
 class Problem(Protocol):
@@ -30,16 +28,6 @@ class Solution:
     certificates: list[Certificate]
     is_constant: bool  # no machine tells any two of its samples apart
     precision: str  # of kernel values that are good enough for these coefficients
-
-    @classmethod
-    def of(cls, duals: Sequence[Dual], coefficients: Matrix, tol: float, float32_will_do: bool) -> "Solution":
-        return cls(
-            coefficients,
-            np.array([dual.intercept for dual in duals]),
-            [dual.certificate(tol) for dual in duals],
-            all(dual.is_constant for dual in duals),
-            "float32" if float32_will_do else "float64",
-        )
 
 
 def checked_diagonal(K: KernelMatrix) -> Floats:

@@ -8,36 +8,39 @@ import numpy as np
 
 from widemargin.arrays import Floats, Matrix
 from widemargin.kernels import Kernel, expand
-from widemargin.kernels.expansion import even_slices
-from widemargin.solvers.kernel.layout import Layout
+from widemargin.solvers.kernel.layout import Layout, offsets_of
 from widemargin.threads import Team
 
 MOST_PROBES, FEWEST_PROBES = 64, 8  # in a group
-PART_SIZE = 2**20
 SAFETY = 4  # a violation is the difference of two outputs, and unseen errors may be twice those seen
 
 
 def rounding_bounds(
-    kernel: Kernel, X: Matrix, layout: Layout, coefficients: Matrix, magnitudes: Floats, team: Team
+    kernel: Kernel,
+    X: Matrix,
+    layout: Layout,
+    coefficients: Matrix,
+    outputs: Floats,
+    magnitudes: Floats,
+    team: Team,
 ) -> Floats:
     """For each machine, how much rounding may have hidden of its KKT violation."""
     rows = np.unique(coefficients.indices)
-    support = np.sort(layout.position[rows])
+    # With its first sample, no group is left without a probe.
+    support = np.union1d(layout.position[rows], layout.edges[:-1])
     chosen = []
     for members in np.split(support, np.searchsorted(support, layout.edges[1:-1])):
         count = min(max(len(members) // 16, FEWEST_PROBES), MOST_PROBES, len(members))
         ranks = np.linspace(len(members) - 1, 0, count).astype(np.intp)
         chosen.append(members[np.argsort(magnitudes[members])[ranks]])
-    probes, groups = np.concatenate(chosen), np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
+    counts = np.array([len(each) for each in chosen])
+    probes, firsts = np.concatenate(chosen), offsets_of(counts)
 
-    samples, by_row = X[layout.order[probes]], coefficients.tocsc()
-
-    def exact_share(part: slice) -> Floats:
-        return expand(kernel.matrix(X, samples, rows=rows[part], centre=True), by_row[:, rows[part]])
-
-    # In parts, so that no float64 copy of all the support vectors is held.
-    row_length = X.size // X.shape[0] + 1
-    exact = np.sum(team.map(exact_share, even_slices(len(rows), max(PART_SIZE // row_length, 256))), axis=0)
-    offsets = layout.offsets[groups].T
-    errors = exact - layout.outputs[offsets + probes - layout.edges[groups]]
-    return SAFETY * np.abs(errors).max(axis=1, where=offsets >= 0, initial=0.0)
+    K = kernel.matrix(X, X[layout.order[probes]], rows=rows, centre=True)
+    exact = expand(K, coefficients[:, rows], team)
+    # For each machine and group that it spans, a row of probes, filled up by repeating the last.
+    spans = layout.spans[..., None]
+    own = firsts[spans] + np.minimum(np.arange(counts.max()), counts[spans] - 1)
+    entries = layout.offsets[..., None] + probes[own] - layout.edges[spans]
+    errors = exact[np.arange(len(exact))[:, None, None], own] - outputs[entries]
+    return SAFETY * np.abs(errors).max(axis=(1, 2))

@@ -10,59 +10,71 @@ from itertools import pairwise
 
 import numpy as np
 
-from widemargin.arrays import Floats, Indices, Mask
+from widemargin.arrays import Floats, Indices, Mask, Selection
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.expansion import BLOCK_COLUMNS, BLOCK_ROWS, Terms, even_slices
 from widemargin.kernels.stored import StoredMatrix
+from widemargin.solvers.kernel.layout import Layout, offsets_of
 from widemargin.threads import Team
 
 WIDEST_TILE = 4096
 
 
 class SharedRows:
-    def __init__(self, K: KernelMatrix, edges: Indices, budget: float) -> None:
-        capacity = 0 if isinstance(K, StoredMatrix) else int(budget / (K.shape[1] * K.dtype.itemsize))
-        self.groups = [_Group(K, start, stop, min(capacity, K.shape[0])) for start, stop in pairwise(edges)]
+    """Keeps the outputs on the samples `covered` up to date. As many rows as fit in `space` are cached."""
 
-    def add(
-        self,
-        rows: Indices,
-        factors: Floats,
-        keep: Mask,
-        targets: Callable[[int], Indices],
-        sums: Floats,
-        team: Team,
+    def __init__(
+        self, K: KernelMatrix, layout: Layout, covered: Mask | None = None, space: Floats | None = None
     ) -> None:
-        """For each t and group g, add factors[t] times g's part of row rows[t] at sums[targets(g)[t]:].
+        self.layout, self.covered = layout, np.ones(K.shape[1], bool) if covered is None else covered
+        columns = np.flatnonzero(self.covered)
+        edges = np.searchsorted(columns, layout.edges)
+        self.offsets = offsets_of(np.diff(edges)[layout.spans])
+        self.entries = slice(None) if self.covered.all() else np.flatnonzero(self.covered[layout.positions])
+        space = np.empty(0, K.dtype) if space is None else space
+        capacity = min(len(space) // len(columns), K.shape[0])
+        self.groups = [
+            _Group(K, columns[a:b], space[capacity * a : capacity * b].reshape(capacity, b - a))
+            for a, b in pairwise(edges)
+        ]
 
-        `rows` are sorted. A target of -1 adds nothing. A row stays in the cache if any of its `keep` is true.
-        """
-        tasks = []
-        for index, group in enumerate(self.groups):
-            places = targets(index)
-            used = np.flatnonzero(places >= 0)
-            if len(used):
-                terms = Terms.grouped(rows[used], places[used], factors[used])
-                tasks += group.plan(terms, np.logical_or.reduceat(keep[used], terms.spans[:, 0]), sums)
+    @property
+    def have_overflowed(self) -> bool:
+        return any(group.has_overflowed for group in self.groups)
+
+    def add(self, entries: Indices, changes: Floats, keep: Mask | bool, outputs: Floats, team: Team) -> None:
+        """Add each entry's row, times its change, to its machine's outputs. Cache the rows to `keep`."""
+        owners, rows = self.layout.owners(entries), self.layout.positions[entries]
+        spans, keep = self.layout.spans[owners], np.broadcast_to(keep, entries.shape)
+        order = np.argsort(spans * len(self.covered) + rows[:, None], axis=None, kind="stable")
+        moves, targets = order // spans.shape[1], self.offsets[owners].ravel()[order]
+        cuts = np.searchsorted(spans.ravel()[order], np.arange(len(self.groups) + 1))
+        sums, tasks = outputs[self.entries], []
+        for group, (first, last) in zip(self.groups, pairwise(cuts), strict=True):
+            if last > first:
+                own = moves[first:last]
+                terms = Terms.grouped(rows[own], targets[first:last], changes[own])
+                tasks += group.plan(terms, np.logical_or.reduceat(keep[own], terms.spans[:, 0]), sums)
         team.map(lambda task: task(), tasks)
+        outputs[self.entries] = sums
 
 
 class _Group:
-    """A range of columns, with the most recently used rows of it."""
+    """Some columns, with the most recently used rows of them."""
 
-    def __init__(self, K: KernelMatrix, start: int, stop: int, capacity: int) -> None:
-        self.K, self.start, self.width = K, int(start), int(stop - start)
-        self.store = np.empty((capacity, stop - start), K.dtype)  # takes memory only as it fills
+    def __init__(self, K: KernelMatrix, columns: Indices, store: Floats) -> None:
+        self.K, self.columns, self.store = K, columns, store
         self.slot_of = np.full(K.shape[0] + 1, -1, np.int32)  # the last entry stands for "no row"
-        self.row_in = np.full(capacity, -1)
-        self.last_used, self.clock = np.zeros(capacity, np.int32), 0
+        self.row_in = np.full(len(store), -1)
+        self.last_used, self.clock = np.zeros(len(store), np.int32), 0
+        self.has_overflowed = False
 
     def plan(self, terms: Terms, keep: Mask, sums: Floats) -> list[Callable[[], None]]:
         """One task for each tile of columns. No two write to the same place."""
         if isinstance(self.K, StoredMatrix):
             return [
-                partial(terms.add_stored, self.K.values, terms.rows, self._columns(tile), sums[tile.start :])
-                for tile in even_slices(self.width, WIDEST_TILE)
+                partial(terms.add_stored, self.K.values, terms.rows, self._within(tile), sums[tile.start :])
+                for tile in even_slices(len(self.columns), WIDEST_TILE)
             ]
         self.clock += 1
         slots = self.slot_of[terms.rows].astype(np.int64)
@@ -75,21 +87,24 @@ class _Group:
         def add(tile: slice) -> None:
             stored.add_stored(self.store, old_slots, tile, sums[tile.start :])
             missing.add_computed(
-                self.K, self._columns(tile), sums[tile.start :], (self.store[:, tile], new_slots)
+                self.K, self._within(tile), sums[tile.start :], (self.store[:, tile], new_slots)
             )
 
         # With few rows to compute, wider tiles keep each task worth its call.
         width = min(BLOCK_COLUMNS * max(BLOCK_ROWS // (len(missing.rows) + 1), 1), WIDEST_TILE)
-        return [partial(add, tile) for tile in even_slices(self.width, width)]
+        return [partial(add, tile) for tile in even_slices(len(self.columns), width)]
 
-    def _columns(self, tile: slice) -> slice:
-        return slice(self.start + tile.start, self.start + tile.stop)
+    def _within(self, tile: slice) -> Selection:
+        """The tile's columns of K: as a slice, which copies nothing, if they are neighbours."""
+        own = self.columns[tile]
+        return slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else own
 
     def _admit(self, rows: Indices, keep: Mask) -> Indices:
         """Each row's slot, or -1. No row of this round is evicted, so a small cache still gives some hits."""
         kept = rows[keep]
         oldest = np.argsort(self.last_used, kind="stable")[: len(kept)]
         vacant = oldest[self.last_used[oldest] < self.clock]
+        self.has_overflowed |= len(vacant) < len(kept) or bool((self.last_used[vacant] > 0).any())
         self.slot_of[self.row_in[vacant]] = -1
         self.row_in[vacant], self.last_used[vacant] = kept[: len(vacant)], self.clock
         self.slot_of[kept[: len(vacant)]] = vacant

@@ -14,11 +14,11 @@ from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
 from widemargin.solvers.linear.descent import descend, suits_descent
 from widemargin.solvers.linear.newton import newton
-from widemargin.solvers.linear.problem import Bracket, NotSeparableError, Problem
+from widemargin.solvers.linear.problem import Bracket, Problem
 from widemargin.solvers.linear.rows import Rows
 from widemargin.solvers.linear.systems import LARGEST_FACTOR
 
-__all__ = ["Bracket", "NotSeparableError", "Problem", "Rows", "Solution", "Watch", "solve"]
+__all__ = ["Bracket", "Problem", "Rows", "Solution", "Watch", "solve"]
 
 Watch = Callable[[Bracket], None]
 

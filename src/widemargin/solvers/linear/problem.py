@@ -6,12 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from widemargin.arrays import Floats
+from widemargin.solvers.certificate import NotSeparableError
 from widemargin.solvers.linear import loops
 from widemargin.solvers.linear.rows import Rows
-
-
-class NotSeparableError(ValueError):
-    """A hard margin was asked for, and there is none."""
 
 
 @dataclass(frozen=True)
