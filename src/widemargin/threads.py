@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from joblib import cpu_count, effective_n_jobs
@@ -59,29 +60,44 @@ class Team:
     pool: ThreadPoolExecutor | None = None
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """The results, in order. An error or Ctrl-C drops the tasks that have not begun."""
-        if self.pool is None or len(tasks) < 2:
-            return [function(task) for task in tasks]
+        """The results, in order. The caller works too, so a task may share out tasks of its own."""
         results: list[Any] = [None] * len(tasks)
         waiting = iter(range(len(tasks)))
 
         def work() -> None:
             try:
                 for index in waiting:
+                    stop_if_abandoned()
                     results[index] = function(tasks[index])
-            finally:
+            finally:  # an error drops the tasks that have not begun
                 deque(waiting, maxlen=0)
 
-        others = [self.pool.submit(work) for _ in range(min(self.size, len(tasks)) - 1)]
+        others = [self.pool.submit(work) for _ in range(min(self.size, len(tasks)) - 1)] if self.pool else []
         work()
         for other in others:
-            other.result()
+            if not other.cancel():
+                other.result()
         return results
+
+
+_abandoned: ContextVar[Event] = ContextVar("abandoned")
+
+
+def stop_if_abandoned() -> None:
+    """Ctrl-C reaches only the main thread. Long work calls this, so that a team's other threads stop too."""
+    if (abandoned := _abandoned.get(None)) and abandoned.is_set():
+        raise CancelledError
 
 
 @contextmanager
 def team_of(n_jobs: int | None) -> Iterator[Team]:
     """A team whose members each run BLAS on one thread, so that its size cannot change a result."""
-    size = thread_count(n_jobs)
-    with blas_threads(1), ThreadPoolExecutor(size) as pool:
-        yield Team(size, pool if size > 1 else None)
+    size, abandoned = thread_count(n_jobs), Event()
+    with (
+        blas_threads(1),
+        ThreadPoolExecutor(max(size - 1, 1), "widemargin", _abandoned.set, (abandoned,)) as pool,
+    ):
+        try:
+            yield Team(size, pool)
+        finally:
+            abandoned.set()

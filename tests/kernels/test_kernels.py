@@ -69,7 +69,7 @@ def test_a_moving_square_follows_its_members(stored):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 3))
     K, whole = Kernel("rbf", 0.3).matrix(X), FORMULAS["rbf"](X, X)
-    square = MovingSquare(StoredMatrix(K, Team()) if stored else K, np.arange(1000))
+    square = MovingSquare(StoredMatrix(K, Team()) if stored else K, np.arange(1000), capacity=700**2)
     for size in (300, 600, 900, 700, 50, 500):
         wanted = np.sort(rng.permutation(1000)[:size])
         members, values = square.move_to(wanted, Team())

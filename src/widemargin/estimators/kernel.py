@@ -90,13 +90,16 @@ class KernelClassifier(MarginClassifier):
         gamma = resolve_gamma(gamma, self.kernel, data.X, data.sample_weight)
         return Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
 
+    @property
+    def _cache_bytes(self) -> float:
+        return 2**20 * (AUTO_CACHE_MB if isinstance(self.cache_size, str) else self.cache_size)
+
     def _layout(self, data: TrainingSet, machines: Sequence[Machine]) -> Layout:
         in_pairs = self.multiclass == "ovo" and data.n_classes > 2
         return Layout(data.codes if in_pairs else np.minimum(data.codes, 0), machines)
 
     def _chunking(self, X: Matrix, kernel: Kernel, layout: Layout, team: Team, fits: int = 1) -> Chunking:
-        megabytes = AUTO_CACHE_MB if isinstance(self.cache_size, str) else self.cache_size
-        limits = Limits(self.tol, self.max_iter or np.iinfo(np.int64).max, megabytes * 2**20)
+        limits = Limits(self.tol, self.max_iter or np.iinfo(np.int64).max, self._cache_bytes)
         return Chunking(kernel, X, layout, self.loss, limits, team, fits)
 
     def _solve(self, data: TrainingSet, kernel: Kernel, C: float) -> Solution:

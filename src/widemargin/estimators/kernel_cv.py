@@ -1,13 +1,12 @@
 """A kernel SVM that chooses C and gamma by cross-validation."""
 
-import warnings
 from collections.abc import Callable
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from widemargin.arrays import Floats, Matrix, column_moments
@@ -15,6 +14,8 @@ from widemargin.estimators.kernel import ADVICE, KernelClassifier
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.search import Fold, GridSearchMixin, checked_grid
 from widemargin.kernels import Kernel
+from widemargin.solvers.kernel.chunking import Chunking
+from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.problem import Solution
 from widemargin.threads import Team, team_of
 
@@ -106,27 +107,14 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
             if self.Cs is None
             else checked_grid("Cs", self.Cs, finite=False)
         )
-        scores, converged = (
-            np.empty((len(Cs), len(kernels), len(folds))),
-            np.empty((len(Cs), len(kernels)), bool),
-        )
-        with (
-            team_of(self.n_jobs) as team,
-            tqdm(total=converged.size, desc="candidates", disable=not self.verbose) as bar,
-        ):
-            for k, kernel in enumerate(kernels):
-                scores[:, k], converged[:, k] = self._score_path(data, kernel, Cs, folds, team, bar)
+        scores, missed = self._search(data, folds, kernels, Cs)
         candidates = [
             {"C": C, **({"gamma": kernel.gamma} if kernel.has_gamma else {})}
             for C in Cs.tolist()
             for kernel in kernels
         ]
         best = self._choose(candidates, scores.reshape(len(candidates), len(folds)))
-        if not converged.all():
-            missed = Cs[~converged.all(axis=1)].tolist()
-            warnings.warn(
-                f"Some folds missed their tolerance, at C in {missed}. {ADVICE}", ConvergenceWarning, 2
-            )
+        self._warn_of_misses(missed, ADVICE)
         kernel = kernels[self.best_index_ % len(kernels)]
         self._adopt(data, kernel, self._solve(data, kernel, best["C"]))
         return self
@@ -152,37 +140,57 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
             return Cs / data.weights.sum() ** 0.5
         return Cs
 
-    def _score_path(
-        self, data: TrainingSet, kernel: Kernel, Cs: Floats, folds: list[Fold], team: Team, bar: tqdm
-    ) -> tuple[Floats, list[bool]]:
-        """The scores (Cs x folds) of one kernel, and whether each C's fits converged."""
+    def _search(
+        self, data: TrainingSet, folds: list[Fold], kernels: list[Kernel], Cs: Floats
+    ) -> tuple[Floats, int]:
+        """The scores (Cs x kernels x folds), and how many fits missed their tolerance."""
+        layout, constants = self._folded(data, folds)
+
+        def follow_path(kernel: Kernel) -> tuple[Floats, int]:
+            chunking, path = self._chunking(data.X, kernel, layout, team, fits=len(Cs) * len(folds)), []
+            for C in Cs.tolist():
+                path.append(chunking.solve(C))
+                bar.update()
+            missed = sum(not each.converged for solution in path for each in solution.certificates)
+            return self._path_scores(data, folds, constants, chunking, path), missed
+
+        # Side by side, the kernels keep all threads busy; but each has a matrix of its own.
+        all_fit = 8 * len(kernels) * len(layout.order) ** 2 <= self._cache_bytes
+        with (
+            team_of(self.n_jobs) as team,
+            tqdm(total=len(Cs) * len(kernels), desc="candidates", disable=not self.verbose) as bar,
+        ):
+            scores, missed = zip(*(team if all_fit else Team()).map(follow_path, kernels), strict=True)
+        return np.stack(scores, axis=1), sum(missed)
+
+    def _folded(self, data: TrainingSet, folds: list[Fold]) -> tuple[Layout, Floats]:
+        """Every fold's machines, and the constant (folds x machines) of each that lacks a class, else NaN."""
         whole = data.machines(self.multiclass)
         machines = [machine.within(train) for train, _ in folds for machine in whole]
-        constants = np.array([machine.only_sign for machine in machines], dtype=float).reshape(len(folds), -1)
-        solved = np.isnan(constants)  # the others lack a class in their fold
-        fold_of = np.nonzero(solved)[0]
-        if not solved.any():
+        constants = np.array([machine.only_sign for machine in machines], dtype=float)
+        if not np.isnan(constants).any():
             raise ValueError("No fold has two classes to train on. Use more samples, or other folds.")
-        chunking = self._chunking(
-            data.X,
-            kernel,
-            self._layout(data, [machines[m] for m in np.flatnonzero(solved)]),
-            team,
-            fits=len(Cs) * len(folds),
-        )
-        path: list[Solution] = []
-        for C in Cs:
-            path.append(chunking.solve(float(C)))
-            bar.update()
+        layout = self._layout(data, list(compress(machines, np.isnan(constants))))
+        return layout, constants.reshape(len(folds), -1)
 
-        scores = np.empty((len(Cs), len(folds)))
+    def _path_scores(
+        self,
+        data: TrainingSet,
+        folds: list[Fold],
+        constants: Floats,
+        chunking: Chunking,
+        path: list[Solution],
+    ) -> Floats:
+        """The held-out scores (Cs x folds) of one kernel's solutions."""
+        solved, scores = np.isnan(constants), np.empty((len(path), len(folds)))
+        fold_of = np.tile(np.nonzero(solved)[0], len(path))
+        coefficients = sparse.vstack([solution.coefficients for solution in path], format="csr")
+        intercepts = np.concatenate([solution.intercepts for solution in path])
         for fold, (_, test) in enumerate(folds):
             own = np.flatnonzero(fold_of == fold)
-            sums = chunking.sums_at(test, sparse.vstack([solution.coefficients[own] for solution in path]))
-            outputs = np.tile(constants[fold], (len(test), 1))
-            for c, solution in enumerate(path):
-                outputs[:, solved[fold]] = (
-                    sums[c * len(own) : (c + 1) * len(own)].T + solution.intercepts[own]
-                )
-                scores[c, fold] = self._held_out_score(data, test, outputs)
-        return scores, [all(each.converged for each in solution.certificates) for solution in path]
+            sums = chunking.sums_at(test, coefficients[own]) + intercepts[own, None]
+            outputs = np.repeat(constants[fold][:, None], len(test), axis=1)
+            for c, part in enumerate(np.split(sums, len(path))):
+                outputs[solved[fold]] = part
+                scores[c, fold] = self._held_out_score(data, test, outputs.T)
+        return scores

@@ -2,12 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from threading import Event
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import StrOptions
 from tqdm import tqdm
 
@@ -16,7 +14,7 @@ from widemargin.estimators.base import COUNT, POSITIVE_OR_INFINITE, DegenerateMo
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.estimators.search import Fold, GridSearchMixin, checked_grid
 from widemargin.solvers.linear import Bracket, Problem, Rows, Solution, Watch, solve
-from widemargin.threads import blas_threads, team_of, thread_count
+from widemargin.threads import blas_threads, stop_if_abandoned, team_of, thread_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -54,11 +52,9 @@ class BaseLinearSVM(LinearClassifier):
         self, rows: Rows, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
     ) -> list[Result]:
         """Do the tasks on a thread each or, if they go in turn on large data, with the threads in BLAS."""
-        is_abandoned = Event()
 
         def watch(bracket: Bracket) -> None:
-            if is_abandoned.is_set():  # by Ctrl-C, which reaches only the main thread
-                raise InterruptedError
+            stop_if_abandoned()
             if self.verbose:
                 progress.set_postfix_str(f"gap {bracket.gap:.1e}", refresh=False)
                 progress.update()
@@ -70,10 +66,7 @@ class BaseLinearSVM(LinearClassifier):
                 with blas_threads(thread_count(self.n_jobs) if is_large else 1):
                     return [work(task, watch) for task in tasks]
             with team_of(self.n_jobs) as team:
-                try:
-                    return team.map(lambda task: work(task, watch), tasks)
-                finally:
-                    is_abandoned.set()
+                return team.map(lambda task: work(task, watch), tasks)
 
     def _fit_exactly(self, data: TrainingSet, rows: Rows, C: float) -> list[Solution]:
         def work(machine: Machine, watch: Watch) -> Solution:
@@ -155,9 +148,7 @@ class LinearSVM(BaseLinearSVM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to dense, sparse or DataFrame input. A sample's weight multiplies its C."""
-        data = self._training_set(
-            X, y, sample_weight, ensure_all_finite=False
-        )  # the solver checks as it reads
+        data = self._training_set(X, y, sample_weight, ensure_all_finite=False)  # the solver checks
         solutions = self._fit_exactly(data, Rows(data.X), self.C)
         self._certify((solution.certificate for solution in solutions), ADVICE)
         return self
@@ -228,7 +219,7 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
         data = self._training_set(X, y, sample_weight)
         rows, folds = Rows(data.X), self._folds(data, groups)
         Cs, machines = self._grid(data, rows), data.machines(self.multiclass)
-        missed: list[float] = []
+        converged: list[bool] = []
 
         def held_out_outputs(task: tuple[Fold, Machine], watch: Watch) -> Floats:
             (train, test), machine = task
@@ -240,8 +231,7 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
                     self._problem(rows, machine, C), self.tol, self.max_iter, solution, watch=watch
                 )
                 outputs[index] = rows.multiply(solution.w, test) + solution.b
-                if not solution.certificate.converged:
-                    missed.append(C)
+                converged.append(solution.certificate.converged)
             return outputs
 
         outputs = self._each(
@@ -251,9 +241,7 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
         for index, (_, test) in enumerate(folds):
             of_fold = np.stack(outputs[index * len(machines) : (index + 1) * len(machines)], axis=-1)
             scores[:, index] = [self._held_out_score(data, test, at_C) for at_C in of_fold]
-        if missed:
-            message = f"Some folds missed their tolerance, at C in {sorted(set(missed))}. {ADVICE}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._warn_of_misses(converged.count(False), ADVICE)
 
         solutions = self._fit_exactly(data, rows, self._choose([{"C": C} for C in Cs], scores)["C"])
         self._certify((solution.certificate for solution in solutions), ADVICE)

@@ -18,7 +18,7 @@ class Machine:
 
     def within(self, rows: Indices) -> "Machine":
         """The same problem on those of its rows that are among `rows`, as for a fold."""
-        kept = np.isin(self.rows, rows)
+        kept = np.isin(self.rows, rows, kind="table")
         return replace(self, rows=self.rows[kept], signs=self.signs[kept], weights=self.weights[kept])
 
     @property

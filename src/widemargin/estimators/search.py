@@ -3,6 +3,7 @@
 Each CV estimator computes the held-out outputs in its own way, sharing what work it can.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import check_scoring, get_scorer_names
 from sklearn.model_selection import check_cv
 from sklearn.utils._param_validation import StrOptions
@@ -73,6 +75,11 @@ class GridSearchMixin:
         self.best_score_ = float(means[self.best_index_])
         self.best_params_ = candidates[self.best_index_]
         return self.best_params_
+
+    def _warn_of_misses(self, count: int, advice: str) -> None:
+        if count:
+            message = f"{count} of the search's fits missed their tolerance. {advice}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
 class _Answers(ClassifierMixin, BaseEstimator):

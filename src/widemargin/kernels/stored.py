@@ -35,10 +35,13 @@ class StoredMatrix(KernelMatrix):
 
 
 class MovingSquare:
-    """K[rows[members]][:, rows[members]] for a changing set of members. Those that stay are reused."""
+    """K[rows[members]][:, rows[members]] for a changing set of members. Those that stay are reused.
 
-    def __init__(self, K: KernelMatrix, rows: Indices) -> None:
-        self.K, self.rows = K, rows
+    Up to `capacity` values it grows in place, and takes memory only as it does.
+    """
+
+    def __init__(self, K: KernelMatrix, rows: Indices, capacity: int = 0) -> None:
+        self.K, self.rows, self.capacity = K, rows, capacity
         self.release()
 
     def release(self) -> None:
@@ -51,21 +54,26 @@ class MovingSquare:
     def move_to(self, members: Indices, team: Team) -> tuple[Indices, Floats]:
         """The members, reordered, and an array with their matrix in its corner until the next call."""
         size = len(members)
-        if size <= TILE:
+        if size <= TILE or isinstance(self.K, StoredMatrix):  # as quick to take anew
             rows = self.rows[members]
             return members, self.K.block(rows, rows)
         old = self.members[:size]
-        if size > self.side:  # in place: a second copy would double the memory, and fresh memory is slow
-            self._space.resize(size**2, refcheck=False)
-            _respace(self._space, len(old), self.side, size)
+        if size > self.side:
+            previous = self._values
+            if size**2 > len(self._space):
+                self._space = np.empty(max(size**2, self.capacity), self.K.dtype)
             self.side = size
+            _copy_corner(previous, self._values, len(old))
         stays = np.isin(old, members, kind="table")
         kept, fresh = np.flatnonzero(stays), np.append(np.flatnonzero(~stays), np.arange(len(old), size))
         self.members = np.empty(size, np.int64)
         self.members[kept], self.members[fresh] = old[stays], members[~np.isin(members, old, kind="table")]
-        values = self._space.reshape(self.side, self.side)
-        _fill(values, self.K, self.rows[self.members], fresh, kept, team)
-        return self.members, values
+        _fill(self._values, self.K, self.rows[self.members], fresh, kept, team)
+        return self.members, self._values
+
+    @property
+    def _values(self) -> Floats:
+        return self._space[: self.area].reshape(self.side, self.side)
 
 
 def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: Indices, team: Team) -> None:
@@ -103,12 +111,12 @@ def _scatter(block: Floats, rows: Indices, columns: Indices, out: Floats, mirror
 
 
 @njit(cache=True, nogil=True)
-def _respace(values: Floats, size: int, old_stride: int, new_stride: int) -> None:
-    """Move the rows of a square apart, from the last to the first."""
-    row = np.empty(size, values.dtype)
-    for i in range(size - 1, 0, -1):
-        source, target = values[i * old_stride :], values[i * new_stride :]
+def _copy_corner(source: Floats, target: Floats, size: int) -> None:
+    """From the last row up, so that `target` may be the same memory with longer rows."""
+    row = np.empty(size, source.dtype)
+    for i in range(size - 1, -1, -1):
+        old, new = source[i], target[i]
         for j in range(size):
-            row[j] = source[j]
+            row[j] = old[j]
         for j in range(size):
-            target[j] = row[j]
+            new[j] = row[j]

@@ -1,12 +1,10 @@
 """c and q by cross-validation."""
 
-import warnings
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 
 from widemargin.estimators.base import COUNT
 from widemargin.estimators.lq.base import ADVICE, LqClassifier, Task, exponent, grid_in_order
@@ -96,9 +94,7 @@ class LqSVMCV(GridSearchMixin, LqClassifier):
                 missed += solutions.n_unconverged
             best = self._choose([{"c": c, "q": q} for c, q in points], np.transpose(scores))
             solutions = self._fit_at(whole, best["c"], best["q"], team)
-        if missed:
-            message = f"{missed} of the search's fits missed their tolerance. {ADVICE[self.solver]}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._warn_of_misses(missed, ADVICE[self.solver])
         self._certify(solutions.certificates[0], ADVICE[self.solver])
         return self
 

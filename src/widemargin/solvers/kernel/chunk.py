@@ -29,24 +29,22 @@ class Chunk:
     beta: Floats
     gradient: Floats
 
-    def solve(self, tol: float, max_steps: int) -> int:
-        """Improve `beta` until no pair violates by `tol`, or for a while. Returns the SMO steps taken."""
-        n, steps, credit = len(self.beta), 0, 0
+    def solve(self, tol: float, steps: int, max_steps: int) -> int:
+        """Improve `beta` until no pair violates by `tol`, or for a while. Counts SMO's on from `steps`."""
+        n, credit = len(self.beta), 0
         resolution = np.finfo(self.K.dtype).eps * self.sizes
-        max_steps = min(max_steps, MOST_WORK // max(n, 2048))
-        while steps < max_steps:
+        problem = self.K, self.ridge, resolution, self.low, self.high, self.beta, self.gradient
+        max_steps = min(max_steps, steps + MOST_WORK // max(n, 2048))
+        while True:
             turn = min(max(SWEEPS_A_TURN * n, CALL_COST // n), max_steps - steps)
-            taken = smo(
-                self.K, self.ridge, resolution, self.low, self.high, self.beta, self.gradient, tol, turn
-            )
-            steps += taken
-            if taken < turn or steps == max_steps or not np.abs(self.beta * resolution).max() < 1:
-                break
-            credit += taken * n
+            turn_ends = steps + turn
+            steps = smo(*problem, tol, steps, turn_ends)
+            if steps < turn_ends or steps == max_steps or not np.abs(self.beta * resolution).max() < 1:
+                return steps
+            credit += turn * n
             free = self.is_free().nonzero()[0]
             if len(free) > 2 and credit > FACTOR_COST * len(free) ** 3:
                 credit = -self._newton(free, resolution[free]) * len(free) ** 2
-        return steps
 
     def is_free(self) -> Mask:
         return (self.low < self.beta) & (self.beta < self.high)

@@ -35,7 +35,8 @@ class Rounds:
     def __init__(self, K: KernelMatrix, layout: Layout, duals: Duals, room: int, team: Team) -> None:
         self.layout, self.duals, self.room, self.team = layout, duals, room, team
         self.largest = int(np.clip(room**0.5, 64, LARGEST_CHUNK))
-        self.squares = [MovingSquare(K, layout.positions) for _ in range(len(duals))]
+        capacities = np.minimum(np.minimum(duals.lengths, self.largest) ** 2, room // len(duals))
+        self.squares = [MovingSquare(K, layout.positions, capacity) for capacity in capacities.tolist()]
         self.held = np.zeros(len(duals), np.int64)
         self.is_whole = duals.lengths <= min(ONE_CHUNK, self.largest)
         self.count = 0
@@ -74,9 +75,9 @@ class Rounds:
 
         def solve(job: tuple[int, float]) -> None:
             m, tol = job
-            members, values = self.squares[m].move_to(entries[cuts[m] : cuts[m + 1]], helpers)
-            chunk = Chunk(values, *duals.table.take(members, axis=1))
-            duals.steps[m] += chunk.solve(tol, max_steps - int(duals.steps[m]))
+            members, square = self.squares[m].move_to(entries[cuts[m] : cuts[m + 1]], helpers)
+            chunk = Chunk(square, *duals.table.take(members, axis=1))
+            duals.steps[m] = chunk.solve(tol, int(duals.steps[m]), max_steps)
             duals.beta[members], self.held[m] = chunk.beta, self.squares[m].area
             if must_share:
                 self._release(m)

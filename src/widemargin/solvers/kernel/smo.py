@@ -3,6 +3,9 @@
 Maximises y.beta - beta'(K + diag(ridge))beta / 2 over low <= beta <= high with sum(beta) fixed, where
 beta = y * alpha. Each step moves one pair: the coefficient with the largest gradient that can rise, and the
 partner that gains most (Fan, Chen & Lin 2005).
+
+The more steps a problem has needed, the worse it is conditioned, and the further each step overshoots. As in
+successive over-relaxation, that halves the steps of a hard problem, and less than double still gains.
 """
 
 import numpy as np
@@ -13,6 +16,7 @@ from widemargin.arrays import Floats
 # LLVM vectorises the maximum of integers but no argmax, so a value and its index share one integer.
 INDEX_BITS = 16
 INDEX = 2**INDEX_BITS - 1
+MOST_OVERSHOOT = 0.75
 
 
 @njit(inline="always")
@@ -44,17 +48,18 @@ def smo(
     beta: Floats,
     gradient: Floats,
     tol: float,
+    steps: int,
     max_steps: int,
 ) -> int:
-    """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Returns the steps taken."""
+    """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Counts on from `steps`."""
     n = len(beta)
     diagonal, cannot_rise, cannot_fall = np.empty(n), np.empty(n), np.empty(n)
     for t in range(n):
         diagonal[t] = K[t, t] + ridge[t]
         cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
-    i, j, step = 0, 0, 0.0
-    for steps in range(max_steps + 1):
-        row_i, row_j, steepest = K[i], K[j], _ranked(-np.inf, 0)
+    row_i, row_j, step = K[0], K[0], 0.0
+    while True:
+        steepest = _ranked(-np.inf, 0)
         for t in range(n):
             gradient[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
             steepest = max(steepest, _ranked(gradient[t] - cannot_rise[t], t))
@@ -69,16 +74,17 @@ def smo(
             gain = slope * slope / (curvature if curvature > floor else floor)
             best = max(best, _bits(gain) & ~INDEX | t)
             widest = max(widest, _bits(slope))
-        if widest <= _bits(tol) or best <= INDEX or steps == max_steps:
-            break
+        if widest <= _bits(tol) or best <= INDEX or steps >= max_steps:
+            return steps
 
         j = best & INDEX
-        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-        step = min((top - gradient[j]) / max(own + diagonal[j] - 2.0 * row_i[j], floor), room_i, room_j)
+        row_j, room_i, room_j = K[j], high[i] - beta[i], beta[j] - low[j]
+        exact = (top - gradient[j]) / max(own + diagonal[j] - 2.0 * row_i[j], floor)
+        step = min(exact * (1 + MOST_OVERSHOOT * steps / (steps + 4 * n)), room_i, room_j)
+        steps += 1
         beta[i] = high[i] if step == room_i else beta[i] + step
         beta[j] = low[j] if step == room_j else beta[j] - step
         gradient[i] -= step * ridge[i]
         gradient[j] += step * ridge[j]
         for t in (i, j):
             cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
-    return steps

@@ -26,7 +26,7 @@ class Targets:
         self._forget_progress(np.arange(len(duals)))
 
     def of(self, machines: Indices) -> tuple[Indices, Floats]:
-        """Measure them, and move any delta that is due. Returns the unfinished, and their target violations."""
+        """Measure them, and move any delta that is due. Returns the unfinished, with their targets."""
         duals = self.duals
         while True:
             duals.measure(machines)

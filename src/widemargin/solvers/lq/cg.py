@@ -12,6 +12,7 @@ from widemargin.solvers.certificate import Certificate
 from widemargin.solvers.lq.coordinates import largest_gain
 from widemargin.solvers.lq.design import Design
 from widemargin.solvers.lq.objective import Problem, entry_thresholds
+from widemargin.threads import stop_if_abandoned
 
 TAU_1 = 1e-5  # stop when the objective changes by less
 TAU_2 = 4 * np.pi / 9  # restart when the direction is further than this from steepest descent
@@ -39,7 +40,7 @@ def reweighted_cg(
     history = [np.full(len(cs), np.nan)]
     history[0][:] = objective()
     for iteration in range(1, max_iter + 1):
-        design.check_cancelled()
+        stop_if_abandoned()
         # For q < 2 the reweighting of a zero is infinite, so a pruned weight stays pruned.
         is_free = (w != 0) | (q >= 2)
         g = (slope + rw * w) * is_free  # (10)

@@ -4,17 +4,14 @@ B is the data with its columns centred and its rows scaled by the roots of the w
 through `Design`, so each has one body for dense and sparse data.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from threading import Event
 
 import numpy as np
 from scipy import linalg, sparse
 
 from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.threads import stop_if_abandoned
 
 DENSE_SHARE = 0.25  # a sparse matrix fuller than this is faster as an array, and hardly larger
 MAX_COMPRESSED = 1000
@@ -33,7 +30,6 @@ class Design:
     squared_norms: Floats
     offsets: Floats | None = None
     unit: Floats = field(default_factory=lambda: np.empty(0))
-    cancelled: Event = field(default_factory=Event)
 
     @classmethod
     def of(cls, columns: Floats) -> "Design":
@@ -58,7 +54,7 @@ class Design:
 
     def correlate(self, r: Floats) -> Floats:
         """B' r, for a vector or for each row of a matrix."""
-        self.check_cancelled()
+        stop_if_abandoned()
         products = r @ self.columns.T if self.is_dense else (self.columns @ r.T).T
         return products if self.offsets is None else products - (r @ self.unit)[..., None] * self.offsets
 
@@ -69,19 +65,6 @@ class Design:
             columns = columns.toarray()
             columns, offsets = (columns if offsets is None else columns - np.outer(offsets, self.unit)), None
         return replace(self, columns=columns, squared_norms=self.squared_norms[features], offsets=offsets)
-
-    @contextmanager
-    def cancelled_on_error(self) -> Iterator[None]:
-        """Ctrl-C reaches only the main thread. This ends the others' work on the design at its next use."""
-        try:
-            yield
-        except BaseException:
-            self.cancelled.set()
-            raise
-
-    def check_cancelled(self) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError
 
     @cached_property
     def gram(self) -> Floats:

@@ -68,8 +68,7 @@ def solve_grid(
             coefs[index, machine], certificates[index, machine] = solution
 
     machines = range(len(data.targets))
-    with data.design.cancelled_on_error():
-        team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
+    team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
     by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
     return Solutions(coefs, data.target_means - coefs @ data.column_means, by_point, data.features)
 
@@ -101,8 +100,7 @@ def solve_grid_by_cg(
         t, block = task
         return cg.reweighted_cg(design, t, cs[block], qs[block], tol or cg.TAU_1, max_iter)
 
-    with design.cancelled_on_error():
-        solved = team.map(solve, [(t, block) for t in data.targets for block in blocks])
+    solved = team.map(solve, [(t, block) for t in data.targets for block in blocks])
     flat = [solution for block in solved for solution in block]
     by_point = [flat[index :: len(points)] for index in range(len(points))]
     w = np.array([[solution[0] for solution in point] for point in by_point])
