@@ -6,7 +6,7 @@ RUN := .venv/bin/python -m
 # The editable install remembers where this folder was. This keeps make working after a move.
 export PYTHONPATH := $(CURDIR)/src
 
-.PHONY: all quick test check ui install pins
+.PHONY: all quick test check bench ui install pins
 
 all: install
 	$(RUN) snakemake $(ARGS) --cores $(CORES)
@@ -22,6 +22,10 @@ check: install
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) snakemake --lint
+
+bench: install
+	$(RUN) pip install --quiet --constraint requirements.txt --editable '.[benchmarks]'
+	.venv/bin/python benchmarks/suite.py $(ARGS)
 
 ui: install
 	$(RUN) widemargin ui

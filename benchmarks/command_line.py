@@ -1,5 +1,6 @@
 """Whole commands, process start included, and the readers beside the libraries that users would call."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -37,9 +38,14 @@ def write_inputs(folder: Path) -> None:
 
 
 def time_commands(folder: Path, small: str) -> None:
-    def run(line: str) -> None:
+    def run(line: str, **variables: str) -> None:
         command = [sys.executable, "-m", "widemargin", *(word.format(small) for word in line.split())]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        subprocess.run(command, cwd=folder, check=True, capture_output=True, env=os.environ | variables)
+
+    def run_cold(line: str) -> None:
+        """As on the first use after installing, with nothing compiled."""
+        with TemporaryDirectory() as empty:
+            run(line, NUMBA_CACHE_DIR=empty)
 
     lines = {
         "--help": "--help",
@@ -51,10 +57,11 @@ def time_commands(folder: Path, small: str) -> None:
         "train, 50,000 x 40 CSV": "train tall.csv -o tall.model",
         "train, 20,000 x 50,000 LIBSVM": "train text.svm -o text.model",
     }
-    for warm_up in ("compare {} --folds 2", "train text.svm -o text.model"):
-        run(warm_up)  # compiles the solvers, once for each installation
-    timings = race({name: partial(run, line) for name, line in lines.items()}, patience=5)
-    report([{"command": name, "seconds": timing.seconds} for name, timing in timings.items()])
+    for line in lines.values():
+        run(line)
+    warm = race({name: partial(run, line) for name, line in lines.items()}, patience=5)
+    cold = race({name: partial(run_cold, line) for name, line in lines.items()}, repeats=1)
+    report([{"command": name, "warm s": warm[name].seconds, "cold s": cold[name].seconds} for name in lines])
 
 
 def time_readers(folder: Path) -> None:

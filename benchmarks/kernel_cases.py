@@ -81,7 +81,9 @@ CASES = {
     "mnist-odd-even": Case(
         real("mnist", 30_000, 1 / 255, lambda y: y % 2), {"C": 10, "gamma": 0.02}, tuned=True
     ),
-    "mnist-small-cache": Case(real("mnist", 15_000, 1 / 255, lambda y: y > 4), {"C": 3}, cache_size=40),
+    "mnist-small-cache": Case(
+        real("mnist", 15_000, 1 / 255, lambda y: y > 4), {"C": 3}, tuned=True, cache_size=40
+    ),
     "rcv1-sparse": Case(real("rcv1.binary", 10_000, dtype=np.float64), {"gamma": 1.0}, tuned=True),
     "gisette-wide": Case(real("gisette_scale"), {"C": 10}, tuned=True),
     "sylva-imbalanced": Case(standardised("sylva", 10_000), {"class_weight": "balanced"}),
@@ -97,5 +99,12 @@ CASES = {
         tuned=True,
     ),
     "noisy-poly": Case(clusters(3000, 40, n_informative=20, n_classes=4), {"kernel": "poly", "coef0": 1}),
+    "mnist-rbf": Case(real("mnist", 12_000, 1 / 255, dtype=np.float64), {"C": 5}),
+    "mnist-linear": Case(real("mnist", 8000, 1 / 255, lambda y: y % 3 == 2), {"kernel": "linear", "C": 0.01}),
+    "rcv1-linear-1-thread": Case(real("rcv1.binary", 5000), {"kernel": "linear"}, threads=1),
+    "separable": Case(clusters(50_000, 10, n_informative=6, flip_y=0, class_sep=3), {"C": 1000}),
+    "rare-class": Case(
+        clusters(30_000, 50, n_informative=12, weights=[0.98]), {"class_weight": "balanced"}, weighted=True
+    ),
     "200-rows": Case(clusters(200, 20), {}),
 }

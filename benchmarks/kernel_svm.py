@@ -1,6 +1,8 @@
 """KernelSVM beside scikit-learn-intelex and scikit-learn: python benchmarks/kernel_svm.py [CASE ...]
 
 Each peer runs in the precisions and with the caches that may suit it, and the fastest is the one to beat.
+A peer that is far behind another on the first few thousand rows is left out of the whole, as it would take
+minutes.
 """
 
 import argparse
@@ -16,14 +18,16 @@ from sklearn.svm import SVC
 from sklearn.utils import compute_sample_weight, gen_batches
 from sklearnex.svm import SVC as IntelexSVC
 from threadpoolctl import threadpool_limits
-from timing import race, report
+from timing import product_rate, race, report
 
 from widemargin import KernelSVM
 from widemargin.kernels import resolve_gamma
 from widemargin.memory import peak_megabytes
 
+PILOT_ROWS, FAR_BEHIND = 4000, 2.5
 
-def contenders(case, X, with_stock):
+
+def contenders(case, X):
     """Each contender's estimator, and the data in the precision that it is given."""
     caches = [case.cache_size] if case.cache_size else [200, 2048]
     entries = {
@@ -32,9 +36,33 @@ def contenders(case, X, with_stock):
     for dtype, cache in [*((np.float32, cache) for cache in caches), (np.float64, caches[-1])]:
         peer = IntelexSVC(**case.parameters, cache_size=cache, n_jobs=case.threads)
         entries[f"intelex {np.dtype(dtype)} {cache} MB"] = peer, X.astype(dtype)
-    if with_stock:
-        entries["scikit-learn"] = SVC(**case.parameters, cache_size=caches[-1]), X.astype(np.float64)
+    entries["scikit-learn"] = SVC(**case.parameters, cache_size=caches[-1]), X.astype(np.float64)
     return entries
+
+
+def in_the_running(entries, y):
+    """Also warms them up."""
+    pilots = {key: partial(model.fit, X[:PILOT_ROWS], y[:PILOT_ROWS]) for key, (model, X) in entries.items()}
+    for model, X in entries.values():
+        model.fit(X[:1000], y[:1000]).predict(X[:10])
+    seconds = {key: timing.seconds for key, timing in race(pilots, repeats=1).items()}
+    best = min(value for key, value in seconds.items() if key != "ours")
+    return {key: entries[key] for key in entries if key == "ours" or seconds[key] <= FAR_BEHIND * best}
+
+
+def floors(model, X, y, X_test):
+    """Seconds of float32 matrix products for the kernel values that a fit's proof and a prediction need.
+
+    A proof needs each support vector against every sample of the classes that its machines see.
+    """
+    if sparse.issparse(X):
+        return np.nan, np.nan
+    sizes, pairs = np.unique(y, return_counts=True)[1], combinations(range(len(model.classes_)), 2)
+    is_needed = np.zeros((len(sizes), len(model.support_)), bool)
+    for pair, coefficients in zip(pairs, model.dual_coef_, strict=True):
+        is_needed[list(pair)] |= coefficients != 0
+    per_value = X.shape[1] / product_rate(np.float32)
+    return per_value * (sizes @ is_needed).sum(), per_value * len(model.support_) * X_test.shape[0]
 
 
 def pair_coefficients(model, codes):
@@ -75,13 +103,11 @@ def evaluate(model, X, y, costs, parameters):
     return objective, violation
 
 
-def measure(name, repeats, with_stock):
+def measure(name, repeats):
     case = CASES[name]
     X, y, X_test, y_test = case.load()
     weights = np.random.default_rng(0).uniform(0.5, 2, len(y)) if case.weighted else None
-    entries = contenders(case, X, with_stock)
-    for model, data in entries.values():
-        model.fit(data[:1500], y[:1500]).predict(data[:10])
+    entries = in_the_running(contenders(case, X), y)
     fits = race(
         {key: partial(model.fit, data, y, weights) for key, (model, data) in entries.items()}, repeats, 6
     )
@@ -95,13 +121,17 @@ def measure(name, repeats, with_stock):
     costs = costs if weights is None else costs * weights
     ours, theirs = (evaluate(fits[key].result, X, y, costs, case.parameters) for key in ("ours", fit_peer))
     errors = [100 * np.mean(predictions[key].result != y_test) for key in ("ours", fit_peer)]
+    fit_floor, predict_floor = floors(fits["ours"].result, X, y, X_test)
     return {
         "case": name + "*" * case.tuned,
         "rows x features": "{:,} x {:,}".format(*X.shape),
         "fit s": fits["ours"].seconds,
         "peer s": fits[fit_peer].seconds,
         "fit ratio": fits["ours"].speed_up_over(fits[fit_peer]),
+        "fit over floor": fits["ours"].seconds / fit_floor,
+        "predict s": predictions["ours"].seconds,
         "predict ratio": predictions["ours"].speed_up_over(predictions[predict_peer]),
+        "predict over floor": predictions["ours"].seconds / predict_floor,
         "peak MB": round(peak_megabytes(partial(entries["ours"][0].fit, X, y, weights))),
         "objective, ours / peer - 1": f"{ours[0] / theirs[0] - 1:.0e}",
         "KKT, ours / peer": f"{ours[1]:.1e} / {theirs[1]:.1e}",
@@ -113,15 +143,12 @@ def measure(name, repeats, with_stock):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument(
-        "--no-stock", action="store_true", help="leave out scikit-learn's SVC, which takes minutes"
-    )
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     rows = []
     for name in arguments.cases or CASES:
         with threadpool_limits(CASES[name].threads):
-            rows.append(measure(name, arguments.repeats, not arguments.no_stock))
+            rows.append(measure(name, arguments.repeats))
         print(*rows[-1].values(), sep="  ", flush=True)
     report(rows)
     timed = [row["fit ratio"] for row in rows if row["peer s"] >= 0.02] or [np.nan]

@@ -19,7 +19,7 @@ from scipy import sparse
 from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from timing import race, report
+from timing import pass_seconds, race, report
 from tqdm import tqdm
 
 from widemargin import LinearSVM
@@ -115,6 +115,7 @@ def run(case: str) -> dict[str, Any]:
         "peer s": timings["peer"].seconds,
         "ours s": timings["ours"].seconds,
         "ratio": timings["ours"].speed_up_over(timings["peer"]),
+        "in passes": timings["ours"].seconds / pass_seconds(X),
         "peer's excess": excess["peer"],
         "our excess": excess["ours"],
         "with intercept s": timings["intercept"].seconds,

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
-from timing import Timing, race, report
+from timing import Timing, pass_seconds, product_rate, race, report
 
 from widemargin import LPSVM
 from widemargin.data.obtain import obtain
@@ -126,6 +126,7 @@ def against_peer(name: str) -> dict[str, Any]:
     untuned = race({"peer": partial(peer, "defaults")}, 1)["peer"].seconds if name.startswith("6-9") else None
     reached = partial(objective, terms(X, model), y, costs)
     a = model.coef_[0] if model.kernel == "linear" else model.dual_coef_[0]
+    floor = pass_seconds(X) if model.kernel == "linear" else len(X) * X.size / 2 / product_rate(np.float64)
     return {
         "case": name,
         "rows x features": f"{len(X):,} x {X.shape[1]:,}",
@@ -134,6 +135,7 @@ def against_peer(name: str) -> dict[str, Any]:
         "highspy s": theirs.seconds,
         "its method": best_method,
         "speed-up": ours.speed_up_over(theirs),
+        "over floor": ours.seconds / floor,
         "over its defaults": untuned and untuned / ours.seconds,
         "objective, ours / its - 1": reached(a, model.intercept_[0], model.margin_[0]) / reached(*answer) - 1
         if answer

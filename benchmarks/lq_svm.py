@@ -13,7 +13,7 @@ import skglm
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
-from timing import race, report
+from timing import pass_seconds, race, report
 
 from widemargin import LqSVM, LqSVMCV, lq_path
 from widemargin.data.obtain import Unavailable, obtain
@@ -152,6 +152,7 @@ def lasso(shared_bound=False):
                 "q = 1": title,
                 **{f"{name} s": timing.seconds for name, timing in timings.items()},
                 "speed-up": min(timings["ours"].speed_up_over(timings[peer]) for peer in ("celer", "skglm")),
+                "in passes": timings["ours"].seconds / pass_seconds(X),
                 **{f"{name} gap": worst_gap(X, y, t.result, cs, bounds) for name, t in timings.items()},
             }
         )

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
+from timeit import repeat
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info
 
@@ -41,6 +43,18 @@ def race(
                 timings[name].result = run()
                 timings[name].times.append(perf_counter() - start)
     return timings
+
+
+def product_rate(dtype: type) -> float:
+    """Multiplications a second in a large matrix product."""
+    A, B, out = np.ones((3, 2000, 2000), dtype)
+    return 2000**3 / min(repeat(lambda: np.matmul(A, B, out=out), number=1, repeat=8))
+
+
+def pass_seconds(X: Any) -> float:
+    """The time of one product of X with a vector: the least that any method needs to read the data."""
+    w = np.ones(X.shape[1], X.dtype)
+    return min(repeat(lambda: X @ w, number=1, repeat=5))
 
 
 def machine() -> str:

@@ -2,14 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -18,11 +16,11 @@ from widemargin.estimators.base import (
     POSITIVE,
     POSITIVE_OR_INFINITE,
     DegenerateModelWarning,
-    MarginClassifier,
     linear_scores,
 )
+from widemargin.estimators.expansions import ExpansionClassifier
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.kernels import KERNEL_NAMES, Kernel, expand, resolve_gamma
+from widemargin.kernels import Kernel, resolve_gamma
 from widemargin.kernels.points import bulk_origin
 from widemargin.solvers.kernel.ascent import Limits
 from widemargin.solvers.kernel.chunking import Chunking
@@ -33,30 +31,22 @@ from widemargin.threads import Team, team_of
 
 AUTO_CACHE_MB = 2048
 MOST_CLASSES_IN_PAIRS = 500
-PREDICTION_BATCH = 2**14
 ADVICE = "Raise max_iter or tol, lower C, or scale the features."
 
 
-class KernelClassifier(MarginClassifier):
+class KernelClassifier(ExpansionClassifier):
     """What `KernelSVM` and `KernelSVMCV` share: training at a given C and gamma, and the fitted model."""
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **MarginClassifier._parameter_constraints,
-        "kernel": [StrOptions(set(KERNEL_NAMES)), callable],
-        "degree": [Interval(Integral, 0, 1000, closed="both")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
+        **ExpansionClassifier._parameter_constraints,
         "loss": [StrOptions(set(LOSSES))],
         "multiclass": [StrOptions({"ovo", "ovr"})],
         "cache_size": [StrOptions({"auto"}), POSITIVE],
     }
-    kernel: str | Callable[[Matrix, Matrix], Matrix]
-    degree: int
-    coef0: float
     loss: str
     tol: float
     cache_size: float | str
     max_iter: int | None
-    n_jobs: int | None
     verbose: int
 
     @property
@@ -73,12 +63,10 @@ class KernelClassifier(MarginClassifier):
             raise AttributeError('coef_ exists only with kernel="linear".')
         return self.linear_coef_
 
-    def _kernel_training_set(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    def _training_set(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any
     ) -> TrainingSet:
-        data = self._training_set(X, y, sample_weight, order="C")
-        if self.kernel == "precomputed" and data.X.shape[0] != data.X.shape[1]:
-            raise ValueError(f"A precomputed kernel must be a square matrix, not of shape {data.X.shape}.")
+        data = super()._training_set(X, y, sample_weight, **options)
         if self.multiclass == "ovo" and data.n_classes > MOST_CLASSES_IN_PAIRS:
             raise ValueError(
                 f"y has {data.n_classes} classes, and one against one takes at most {MOST_CLASSES_IN_PAIRS}. "
@@ -118,8 +106,7 @@ class KernelClassifier(MarginClassifier):
 
     def _adopt(self, data: TrainingSet, kernel: Kernel, solution: Solution) -> None:
         self.kernel_, self.precision_ = kernel, solution.precision
-        self.support_ = np.unique(solution.coefficients.indices).astype(np.intp)
-        self.support_vectors_ = np.empty((0, 0)) if kernel.name == "precomputed" else data.X[self.support_]
+        self._keep_support(data.X, np.unique(solution.coefficients.indices).astype(np.intp))
         self.sparse_dual_coef_ = solution.coefficients[:, self.support_]
         self.intercept_ = solution.intercepts
         if kernel.name == "linear":  # trained about another origin, which also spares the sum its rounding
@@ -137,25 +124,7 @@ class KernelClassifier(MarginClassifier):
     def _machine_scores(self, X: Matrix) -> Floats:
         if self.kernel_.name == "linear":
             return linear_scores(X, self.linear_coef_, self.intercept_)
-        scores = np.empty((len(self.intercept_), X.shape[0]))
-        rows = self.support_ if self.kernel_.name == "precomputed" else None
-        with team_of(self.n_jobs) as team, np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, X.shape[0], PREDICTION_BATCH):
-                batch = slice(start, start + PREDICTION_BATCH)
-                for dtype in (self.precision_, "float64"):  # new samples may be far larger than the old
-                    K = self.kernel_.matrix(self.support_vectors_, X[batch], rows=rows, dtype=dtype)
-                    scores[:, batch] = expand(K, self.sparse_dual_coef_, team)
-                    if np.isfinite(scores[:, batch]).all():
-                        break
-                else:
-                    raise ValueError("The kernel's values on X overflow float64. Scale X as in training.")
-        scores += self.intercept_[:, None]
-        return scores.T
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        return tags
+        return self._expansion_scores(X, self.kernel_, self.sparse_dual_coef_, self.precision_)
 
 
 class KernelSVM(KernelClassifier):
@@ -247,7 +216,7 @@ class KernelSVM(KernelClassifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on `X` (dense, sparse, or a square kernel matrix) and labels `y`."""
-        data = self._kernel_training_set(X, y, sample_weight)
+        data = self._training_set(X, y, sample_weight)
         kernel, C = self._kernel(data, self.gamma), float(self.C)
         if self.solver == "pyomo":
             from widemargin.solvers.kernel.general import solve_with_pyomo

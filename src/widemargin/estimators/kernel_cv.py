@@ -100,7 +100,7 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Search, then train on all of `X`. `groups` go to the splitter `cv`."""
-        data = self._kernel_training_set(X, y, sample_weight)
+        data = self._training_set(X, y, sample_weight)
         folds, kernels = self._folds(data, groups), self._kernels(data)
         Cs = (
             self._default_Cs(data, kernels[0])

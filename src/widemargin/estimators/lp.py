@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from widemargin.arrays import Floats, Matrix
@@ -17,10 +16,11 @@ from widemargin.estimators.base import (
     POSITIVE,
     POSITIVE_OR_INFINITE,
     DegenerateModelWarning,
-    MarginClassifier,
+    linear_scores,
 )
+from widemargin.estimators.expansions import ExpansionClassifier
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.kernels import KERNEL_NAMES, Kernel, expand, resolve_gamma
+from widemargin.kernels import Kernel, resolve_gamma
 from widemargin.solvers import lp
 from widemargin.solvers.certificate import Certificate
 from widemargin.threads import Team, team_of
@@ -34,7 +34,7 @@ class ZeroSolutionError(ValueError):
     """The given C or nu allows too little slack for the classes' overlap, and the optimum is r = 0."""
 
 
-class LPSVM(MarginClassifier):
+class LPSVM(ExpansionClassifier):
     """A support vector machine whose margin is measured in the maximum norm, so that training is an LP.
 
     Each machine solves
@@ -91,15 +91,13 @@ class LPSVM(MarginClassifier):
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **MarginClassifier._parameter_constraints,
+        **ExpansionClassifier._parameter_constraints,
         "C": [POSITIVE_OR_INFINITE, None],
         "nu": [Interval(Real, 0, 1, closed="right"), StrOptions({"auto"})],
-        "kernel": [StrOptions(set(KERNEL_NAMES)), callable],
         "gamma": [StrOptions({"scale", "auto"}), POSITIVE],
         "expansion": [StrOptions({"auto", "features", "samples"})],
         "solver": [StrOptions({"auto", "pyomo"})],
         "degree": [Interval(Integral, 1, None, closed="left")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
     }
     multiclass = "ovo"
 
@@ -178,8 +176,6 @@ class LPSVM(MarginClassifier):
             raise ValueError(f"Give C or nu, not both; got C={self.C} and nu={self.nu}.")
         if self.expansion == "features" and self.kernel != "linear":
             raise ValueError(f'expansion="features" needs kernel="linear"; got kernel={self.kernel!r}.')
-        if self.kernel == "precomputed" and data.X.shape[0] != data.X.shape[1]:
-            raise ValueError(f"A precomputed kernel matrix must be square; got shape {data.X.shape}.")
         largest = max(len(machine.rows) for machine in machines)
         if not self._expands_in_features and largest > MOST_KERNEL_SAMPLES:
             raise ValueError(
@@ -275,8 +271,7 @@ class LPSVM(MarginClassifier):
     def _store_expansion(
         self, data: TrainingSet, machines: list[Machine], solutions: list[lp.Solution]
     ) -> None:
-        self.support_ = np.flatnonzero(data.codes >= 0)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else data.X[self.support_]
+        self._keep_support(data.X, np.flatnonzero(data.codes >= 0))
         self.dual_coef_ = np.zeros((len(machines), len(self.support_)))
         for row, machine, solution in zip(self.dual_coef_, machines, solutions, strict=True):
             row[np.searchsorted(self.support_, machine.rows)] = solution.a
@@ -285,13 +280,5 @@ class LPSVM(MarginClassifier):
 
     def _machine_scores(self, X: Matrix) -> Floats:
         if self.kernel == "linear":
-            return X @ self.coef_.T + self.intercept_
-        rows = self.support_ if self.kernel == "precomputed" else None
-        with team_of(self.n_jobs) as team:
-            K = self._kernel.matrix(self.support_vectors_, X, rows=rows)
-            return expand(K, self.dual_coef_, team).T + self.intercept_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        return tags
+            return linear_scores(X, self.coef_, self.intercept_)
+        return self._expansion_scores(X, self._kernel, self.dual_coef_)

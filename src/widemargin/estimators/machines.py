@@ -24,8 +24,8 @@ class Machine:
     @property
     def only_sign(self) -> float | None:
         """The constant to answer with if a fold lacks a side (0 if it lacks both), else None."""
-        sides = np.unique(self.signs)
-        return None if len(sides) == 2 else float(sides.sum())
+        has_positives, has_negatives = bool((self.signs > 0).any()), bool((self.signs < 0).any())
+        return None if has_positives and has_negatives else float(has_positives - has_negatives)
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,13 @@ def class_scores(machine_scores: Floats, n_classes: int, multiclass: str) -> Flo
         return machine_scores
     votes = np.zeros((n_classes, len(machine_scores)))
     confidence = np.zeros_like(votes)
-    for (negative, positive), scores in zip(combinations(range(n_classes), 2), machine_scores.T, strict=True):
+    ends = np.arange(n_classes - 1, 1, -1).cumsum()
+    for negative, scores in enumerate(np.split(machine_scores.T, ends)):  # its pairs with each later class
         wins = scores > 0
-        votes[positive] += wins
-        votes[negative] += ~wins
-        confidence[positive] += scores
-        confidence[negative] -= scores
+        votes[negative + 1 :] += wins
+        votes[negative] += len(wins) - wins.sum(axis=0)
+        confidence[negative + 1 :] += scores
+        confidence[negative] -= scores.sum(axis=0)
     # Squeezed into (-1/3, 1/3), confidence breaks ties and never overturns a vote.
     return (votes + confidence / (3 * (np.abs(confidence) + 1))).T
 

@@ -54,6 +54,7 @@ class Terms:
             self[part].add_stored(block, np.arange(len(block)), slice(0, block.shape[1]), sums)
             if keep is not None:
                 _keep_rows(block, keep[1][part], keep[0])
+            del block  # the next one then takes the same memory, which is in the processor's cache
 
 
 def expand(

@@ -1,6 +1,6 @@
 """Square blocks of a kernel matrix, held in memory."""
 
-from itertools import combinations_with_replacement, product
+from itertools import combinations, product
 
 import numpy as np
 from numba import njit
@@ -18,13 +18,13 @@ class StoredMatrix(KernelMatrix):
 
     def __init__(self, K: KernelMatrix, team: Team) -> None:
         self.shape, self.dtype, self.source = K.shape, K.dtype, K
-        self.positions, self.values = np.arange(K.shape[0]), np.empty(K.shape, K.dtype)
-        _fill(self.values, K, self.positions, self.positions, self.positions[:0], team)
+        self.positions = np.arange(K.shape[0])
+        self.values = whole_square(K, self.positions, team)
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         rows, columns = self.positions[rows], self.positions[columns]
         block = np.empty((len(rows), len(columns)), self.dtype)
-        _gather(self.values, rows, columns, block)
+        gather(self.values, rows, columns, block)
         return block
 
     def diagonal(self) -> Floats:
@@ -76,6 +76,13 @@ class MovingSquare:
         return self._space[: self.area].reshape(self.side, self.side)
 
 
+def whole_square(K: KernelMatrix, rows: Indices, team: Team) -> Floats:
+    """K[rows][:, rows]."""
+    values, places = np.empty((len(rows), len(rows)), K.dtype), np.arange(len(rows))
+    _fill(values, K, rows, places, places[:0], team)
+    return values
+
+
 def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: Indices, team: Team) -> None:
     """Compute the entries of K[rows][:, rows] that involve a `fresh` place: each once, and then mirrored."""
 
@@ -87,11 +94,11 @@ def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: 
         )
 
     new, old = ([places[part] for part in even_slices(len(places), TILE)] for places in (fresh, kept))
-    team.map(fill, [*product(new, old), *combinations_with_replacement(new, 2)])
+    team.map(fill, [*product(new, old), *combinations(new, 2), *zip(new, new, strict=True)])  # cheapest last
 
 
 @njit(cache=True, nogil=True)
-def _gather(values: Floats, rows: Indices, columns: Indices, out: Floats) -> None:
+def gather(values: Floats, rows: Indices, columns: Indices, out: Floats) -> None:
     for i in range(len(rows)):
         source, target = values[rows[i]], out[i]
         for j in range(len(columns)):

@@ -98,7 +98,7 @@ class Duals:
             self.exact_part *= factors
             np.clip(self.beta * factors, self.low, self.high, out=self.beta)
             np.copyto(self.beta, limits, where=at_bound & self.spread(scale == ratio))
-        self.bounds = bounds
+        self.bounds[:] = bounds
 
     @contextmanager
     def pinned(self, entries: Selection) -> Iterator[None]:

@@ -25,7 +25,7 @@ def rounding_bounds(
     team: Team,
 ) -> Floats:
     """For each machine, how much rounding may have hidden of its KKT violation."""
-    rows = np.unique(coefficients.indices)
+    rows = np.flatnonzero(np.bincount(coefficients.indices))
     # With its first sample, no group is left without a probe.
     support = np.union1d(layout.position[rows], layout.edges[:-1])
     chosen = []

@@ -6,8 +6,9 @@ import numpy as np
 
 from widemargin.arrays import Floats, Indices, Mask
 from widemargin.kernels import KernelMatrix
-from widemargin.kernels.stored import MovingSquare
-from widemargin.solvers.kernel.chunk import Chunk
+from widemargin.kernels.expansion import even_slices
+from widemargin.kernels.stored import MovingSquare, StoredMatrix
+from widemargin.solvers.kernel.chunk import Chunk, take_first_turns
 from widemargin.solvers.kernel.duals import Duals
 from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.working_set import choose
@@ -17,6 +18,7 @@ ONE_CHUNK, LARGEST_CHUNK = 384, 8192  # a problem of the first size is solved wh
 FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
 CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
 ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
+BATCH = 64
 THREADS_FROM = 150  # smaller chunks spend their time in Python, where threads only wait for each other
 
 
@@ -33,7 +35,7 @@ class Rounds:
     """The chunks' matrices hold no more than `room` values together."""
 
     def __init__(self, K: KernelMatrix, layout: Layout, duals: Duals, room: int, team: Team) -> None:
-        self.layout, self.duals, self.room, self.team = layout, duals, room, team
+        self.K, self.layout, self.duals, self.room, self.team = K, layout, duals, room, team
         self.largest = int(np.clip(room**0.5, 64, LARGEST_CHUNK))
         capacities = np.minimum(np.minimum(duals.lengths, self.largest) ** 2, room // len(duals))
         self.squares = [MovingSquare(K, layout.positions, capacity) for capacity in capacities.tolist()]
@@ -67,8 +69,18 @@ class Rounds:
     def _solve_chunks(self, machines: Indices, entries: Indices, tols: Floats, max_steps: int) -> None:
         duals, cuts = self.duals, np.searchsorted(entries, self.duals.starts)
         areas = np.diff(cuts) ** 2
+        if isinstance(self.K, StoredMatrix):
+            small, is_open = np.flatnonzero(areas[machines] <= ONE_CHUNK**2), np.ones(len(machines), bool)
+            chunks = self.K.values, self.layout.positions, duals.table, entries, cuts
+
+            def begin(batch: slice) -> None:
+                own = small[batch]
+                is_open[own] = take_first_turns(*chunks, machines[own], tols[own], duals.steps, max_steps)
+
+            self.team.map(begin, even_slices(len(small), BATCH))
+            machines, tols = machines[is_open], tols[is_open]
         must_share = len(duals) > 1 and np.maximum(self.held, areas).sum() > self.room
-        for m in np.flatnonzero(self.held * must_share):
+        for m in np.flatnonzero(self.held * must_share).tolist():
             self._release(m)
         at_once = max(self.room // areas.max(), 1) if areas.max() > THREADS_FROM**2 else 1
         helpers = self.team if len(machines) == 1 else Team()

@@ -71,9 +71,16 @@ class _Group:
 
     def plan(self, terms: Terms, keep: Mask, sums: Floats) -> list[Callable[[], None]]:
         """One task for each tile of columns. No two write to the same place."""
-        if isinstance(self.K, StoredMatrix):
+        if isinstance(self.K, StoredMatrix):  # never short of room, so its columns are all there
+            values, first = self.K.values, self.columns[0]
             return [
-                partial(terms.add_stored, self.K.values, terms.rows, self._within(tile), sums[tile.start :])
+                partial(
+                    terms.add_stored,
+                    values,
+                    terms.rows,
+                    slice(first + tile.start, first + tile.stop),
+                    sums[tile.start :],
+                )
                 for tile in even_slices(len(self.columns), WIDEST_TILE)
             ]
         self.clock += 1

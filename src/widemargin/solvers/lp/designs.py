@@ -1,7 +1,6 @@
 """The programme's matrix M, seen only through blocks and products."""
 
 from abc import ABC, abstractmethod
-from itertools import combinations
 
 import numpy as np
 from scipy import sparse
@@ -10,10 +9,11 @@ from widemargin.arrays import Floats, Indices, Matrix, Selection, shifted
 from widemargin.kernels import KernelMatrix, expand
 from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.points import DENSE_FROM, MOST_DENSE_ENTRIES, bulk_origin
+from widemargin.kernels.stored import whole_square
 from widemargin.threads import Team
 
 MOST_STORED_SAMPLES = 4096  # 128 MB. A larger kernel matrix is computed as it is needed.
-TILE = 512
+TILE = 1024
 
 
 class Design(ABC):
@@ -93,8 +93,9 @@ class SampleDesign(Design):
 
     @classmethod
     def of(cls, K: KernelMatrix, members: Indices, sizes: Floats, team: Team) -> "SampleDesign":
-        small = len(members) <= MOST_STORED_SAMPLES
-        return (_StoredDesign if small else SampleDesign)(K, members, sizes, team)
+        if len(members) > MOST_STORED_SAMPLES:
+            return SampleDesign(K, members, sizes, team)
+        return _StoredDesign(K, members, sizes, team, _finite(whole_square(K, members, team)))
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
         values = np.empty((len(rows), len(columns)))
@@ -103,7 +104,7 @@ class SampleDesign(Design):
             own = columns[tile]
             values[:, tile] = self.K.block(self.members[rows], self.members[own]) * self.sizes[own]
 
-        self.team.map(fill, even_slices(len(columns), 2 * TILE))
+        self.team.map(fill, even_slices(len(columns), TILE))
         return _finite(values)
 
     def scores(self, a: Floats) -> Floats:
@@ -130,24 +131,11 @@ class SampleDesign(Design):
 
 
 class _StoredDesign(SampleDesign):
-    """A kernel matrix small enough to keep. One triangle is computed, and mirrored."""
+    """A kernel matrix small enough to keep: `values` is K[members, members]."""
 
-    def __init__(
-        self, K: KernelMatrix, members: Indices, sizes: Floats, team: Team, values: Floats | None = None
-    ) -> None:
+    def __init__(self, K: KernelMatrix, members: Indices, sizes: Floats, team: Team, values: Floats) -> None:
         super().__init__(K, members, sizes, team)
-        self.values = np.empty(self.shape) if values is None else values
-        if values is None:
-            tiles = even_slices(len(members), TILE)
-            team.map(self._fill, [*combinations(tiles, 2), *zip(tiles, tiles, strict=True)])  # cheapest last
-
-    def _fill(self, tile: tuple[slice, slice]) -> None:
-        rows, columns = tile
-        own = tile if len(self.members) == self.K.shape[0] else [self.members[part] for part in tile]
-        values = _finite(self.K.block(own[0], own[0] if rows is columns else own[1]))
-        self.values[rows, columns] = values
-        if rows is not columns:
-            self.values[columns, rows] = values.T
+        self.values = values
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
         values = _take(self.values, rows, columns)
@@ -160,7 +148,7 @@ class _StoredDesign(SampleDesign):
 
     def _times_kernel(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(vectors.any(axis=0))
-        parts: list[Selection] = list(even_slices(self.shape[0], 2 * TILE))
+        parts: list[Selection] = list(even_slices(self.shape[0], TILE))
         if 4 * len(used) < self.shape[0]:
             parts = [used]
         return np.sum(self.team.map(lambda rows: vectors[:, rows] @ self.values[rows], parts), axis=0)
