@@ -7,7 +7,7 @@ docs/growth.png.
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import get_context, set_forkserver_preload
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -25,7 +25,6 @@ from widemargin.memory import peak_megabytes
 from widemargin.reporting import style
 
 SCALES = (1, 3, 10)
-WARM_UP = 0.5  # large enough to reach the same compiled code
 FIGURE = Path(__file__).parents[1] / "docs" / "growth.png"
 
 
@@ -92,11 +91,9 @@ def measured(run):
     return perf_counter() - start, megabytes
 
 
-def fit(name, size):
-    make, usual, _ = ESTIMATORS[name]
-    estimator = getattr(widemargin, name)
-    estimator().fit(*make(int(WARM_UP * usual)))
-    return measured(partial(estimator().fit, *make(size)))
+def fit(estimator, small, data):
+    estimator().fit(*small)
+    return measured(partial(estimator().fit, *data))
 
 
 def read(small, path):
@@ -113,14 +110,16 @@ def written(name, size, folder):
 
 
 def alone(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+    with ProcessPoolExecutor(1, get_context("forkserver")) as process:
         return process.submit(function, *arguments).result()
 
 
 def grow(name):
     """Seconds and megabytes (scales x 2)."""
     if name in ESTIMATORS:
-        return np.array([alone(fit, name, scale * ESTIMATORS[name][1]) for scale in SCALES])
+        (make, usual, _), estimator = ESTIMATORS[name], getattr(widemargin, name)
+        small = make(max(usual // 4, 600))  # large enough to load the same compiled code
+        return np.array([alone(fit, estimator, small, make(scale * usual)) for scale in SCALES])
     with TemporaryDirectory() as folder:
         small, sizes = written(name, 200, folder), [scale * READERS[name][1] for scale in SCALES]
         return np.array([alone(read, small, written(name, size, folder)) for size in sizes])
@@ -136,11 +135,10 @@ def draw(results):
             memory.loglog(SCALES, results[name][:, 1].clip(min=1), label=name, **look)
         for panel, unit in ((seconds, "Seconds"), (memory, "Added megabytes")):
             low = panel.get_ylim()[0]
-            for power, words in ((1, "linear"), (2, "quadratic")):
+            for power, words, dashes in ((1, "linear growth", ":"), (2, "quadratic growth", "-.")):
                 guide = low * np.power(SCALES, power)
-                panel.loglog(SCALES, guide, color=style.GREY, linestyle=":", linewidth=1)
-                panel.annotate(f" {words}", (SCALES[-1], guide[-1]), color=style.GREY, size=7, va="center")
-            panel.set(ylabel=unit, xlim=(0.9, 19))
+                panel.loglog(SCALES, guide, color=style.GREY, linestyle=dashes, linewidth=0.8, label=words)
+            panel.set_ylabel(unit)
             panel.set_xticks(SCALES, [f"{scale}x" for scale in SCALES])
             panel.set_xticks([], minor=True)
         memory.legend(loc="center left", bbox_to_anchor=(1, 0.5))
@@ -150,7 +148,7 @@ def draw(results):
 
 def row(name, result):
     usual, unit = (ESTIMATORS | READERS)[name][1:3]
-    powers = np.log(result[-1].clip(min=1e-3) / result[-2].clip(min=1e-3)) / np.log(SCALES[-1] / SCALES[-2])
+    powers = np.log(result[-1] / result[-2].clip(min=1e-3)) / np.log(SCALES[-1] / SCALES[-2])
     return {
         "case": name,
         "1x": f"{usual:,} {unit}",
@@ -162,6 +160,7 @@ def row(name, result):
 
 
 if __name__ == "__main__":
+    set_forkserver_preload(["sklearn.datasets", "matplotlib.figure", "pandas", "numba", "pyarrow.compute"])
     results = {name: grow(name) for name in sys.argv[1:] or ESTIMATORS | READERS}
     report([row(*each) for each in results.items()])
     if not sys.argv[1:]:

@@ -1,7 +1,10 @@
+import time
+from threading import Event, current_thread, main_thread
+
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from widemargin.threads import blas_threads, team_of, thread_count
+from widemargin.threads import blas_threads, stop_if_abandoned, team_of, thread_count
 
 
 def blas_counts():
@@ -13,6 +16,30 @@ def test_a_team_keeps_order_and_passes_errors_on():
         assert team.map(abs, range(0, -50, -1)) == list(range(50))
         with pytest.raises(ZeroDivisionError):
             team.map(lambda k: 1 / k, range(-20, 20))
+
+
+def test_tasks_may_share_out_tasks():
+    with team_of(2) as team:
+        sums = team.map(lambda n: sum(team.map(abs, range(-n, 0))), range(20))
+    assert sums == [n * (n + 1) // 2 for n in range(20)]
+
+
+def test_an_interrupt_ends_the_other_threads_work():
+    has_begun, was_completed = Event(), Event()
+
+    def work(_):
+        if current_thread() is main_thread():
+            has_begun.wait()
+            raise KeyboardInterrupt
+        has_begun.set()
+        for _ in range(1000):
+            stop_if_abandoned()
+            time.sleep(0.01)
+        was_completed.set()
+
+    with pytest.raises(KeyboardInterrupt), team_of(2) as team:
+        team.map(work, range(2))
+    assert not was_completed.is_set()
 
 
 def test_the_default_respects_a_limit_on_blas():

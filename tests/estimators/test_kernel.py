@@ -230,6 +230,33 @@ def test_threads_change_no_bit_and_a_small_cache_no_answer(n_classes):
     assert_allclose(cramped.machine_scores(X), one.machine_scores(X), atol=0.01)
 
 
+@given(
+    seed=st.integers(0, 999),
+    C=st.sampled_from([0.3, 30.0]),
+    flipped=st.sampled_from([0.0, 0.1]),
+    cache_size=st.sampled_from([0.02, 0.3]),
+)
+def test_samples_set_aside_for_a_small_cache_are_checked_in_the_end(seed, C, flipped, cache_size):
+    X, y = make_classification(900, 8, n_informative=5, flip_y=flipped, random_state=seed)
+    model, K = KernelSVM(C, gamma=0.1, cache_size=cache_size).fit(X, y), rbf_kernel(X, gamma=0.1)
+    certificate = model.certificate_[0]
+    assert true_violation(model, K, y, C) <= 1e-3
+    assert certificate.dual_objective == pytest.approx(hinge_dual(model, K), rel=1e-5)
+    assert np.diff(certificate.history).min() > -1e-5 * certificate.dual_objective
+
+
+def test_a_small_cache_does_not_multiply_the_kernel_values_computed():
+    X, y = make_classification(6000, 10, n_informative=8, flip_y=0, random_state=0)
+    sizes = []
+
+    def counted(A, B):
+        sizes.append(len(A) * len(B))
+        return rbf_kernel(A, B, gamma=0.1)
+
+    model = KernelSVM(10, counted, cache_size=4).fit(X, y)
+    assert sum(sizes) < 11 * len(model.support_) * len(X)  # on all the samples throughout, it is 15
+
+
 def test_threads_change_no_bit_when_some_machines_outgrow_float32():
     X, y = noisy(1500, n_classes=4)
     one, two = (KernelSVM(1e5, gamma=0.003, n_jobs=n).fit(X, y) for n in (1, 2))
