@@ -86,10 +86,10 @@ CASES = {
     ),
     "rcv1-sparse": Case(real("rcv1.binary", 10_000, dtype=np.float64), {"gamma": 1.0}, tuned=True),
     "gisette-wide": Case(real("gisette_scale"), {"C": 10}, tuned=True),
-    "sylva-imbalanced": Case(standardised("sylva", 10_000), {"class_weight": "balanced"}),
+    "sylva-imbalanced": Case(standardised("sylva", 10_000), {"class_weight": "balanced"}, tuned=True),
     "faces-38-classes": Case(standardised("yaleb", 1900), {"C": 100}, tuned=True),
     "survey-sparse": Case(survey(30_000), {"gamma": 0.05}),
-    "survey-small-C": Case(survey(12_000), {"gamma": 0.05, "C": 0.05}, weighted=True),
+    "survey-small-C": Case(survey(12_000), {"gamma": 0.05, "C": 0.05}, tuned=True, weighted=True),
     "moons": Case(moons(20_000), {"C": 10, "gamma": 1.0}, tuned=True),
     "noisy-large-C": Case(clusters(10_000, 30, n_informative=15, flip_y=0.1), {"C": 100}, tuned=True),
     "noisy-linear": Case(clusters(5000, 20, n_informative=10, flip_y=0.05), {"kernel": "linear"}, tuned=True),
@@ -106,5 +106,7 @@ CASES = {
     "rare-class": Case(
         clusters(30_000, 50, n_informative=12, weights=[0.98]), {"class_weight": "balanced"}, weighted=True
     ),
+    "digits": Case(real("digits"), {"C": 10}),
+    "wide-3-classes": Case(clusters(1500, 2000, n_informative=50, n_classes=3), {}),
     "200-rows": Case(clusters(200, 20), {}),
 }

@@ -271,7 +271,7 @@ def test_memory_stays_within_the_cache():
     KernelSVM(cache_size=20, n_jobs=2).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 20 * 2**20 + 6 * X.nbytes
+    assert peak < (20 + 2 * 2) * 2**20 + 6 * X.nbytes  # each thread also has a block of 2 MB
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")

@@ -14,7 +14,7 @@ from widemargin.kernels.matrices import KernelMatrix
 from widemargin.threads import Team
 
 # A block this size keeps BLAS near its peak and stays in the processor's cache until it is summed.
-BLOCK_ROWS, BLOCK_COLUMNS = 256, 1000
+BLOCK_ROWS, BLOCK_COLUMNS = 512, 1000
 FEWEST_TASKS = 8
 
 

@@ -20,10 +20,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_consistent_length
 
 from widemargin.arrays import Floats, Indices
+from widemargin.estimators.search import DEFAULT_FOLDS, Fold
 
-Fold = tuple[Indices, Indices]
 METRICS = ("accuracy", "balanced_accuracy", "auc")
-DEFAULT_FOLDS = 5
 
 
 @dataclass(frozen=True)

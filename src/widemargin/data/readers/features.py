@@ -60,9 +60,8 @@ class Numbers:
         mark = None if has_comma.any() == has_point.any() else "," if has_comma.any() else "."
         doubtful = present & (point != comma) & ~has_comma & ~has_point
         if self.table.separator != ";" and not has_comma.any():
-            doubtful &= np.abs(point) > np.abs(
-                comma
-            )  # with no sign of decimal commas, 1.234 is what it seems
+            # With no sign of decimal commas, 1.234 is what it seems.
+            doubtful &= np.abs(point) > np.abs(comma)
         if not (mark or usual):
             problem = "could have a decimal mark or a thousands mark. Give --decimal . or --decimal ,"
             self._refuse(doubtful, columns, problem)

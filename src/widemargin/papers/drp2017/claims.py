@@ -60,9 +60,8 @@ def saves_time(results: Results) -> Finding:
 )
 def keeps_the_margin(results: Results) -> Finding:
     full, rp, drp = (fit["mean_margin"] for fit in _tabled(results))
-    return abs(
-        drp / full - 1
-    ) <= NEAR, f"drp has {drp / full:.0%} of the full margin, and rp {rp / full:.0%}."
+    evidence = f"drp has {drp / full:.0%} of the full margin, and rp {rp / full:.0%}."
+    return abs(drp / full - 1) <= NEAR, evidence
 
 
 @claim("At the best dimension, drp is more accurate than rp.", AS_GIVEN, per_data=True)

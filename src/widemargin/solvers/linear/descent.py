@@ -33,9 +33,8 @@ class Descent:
         self.rho = _STIFFNESS * rows.spread
         length = float(rows.centre @ rows.centre)
         self.centre = rows.centre * (length > self.rho)  # most text is as good as centred
-        self.along = self.centre * (
-            0 if problem.has_intercept else 1 / max(length, self.rho)
-        )  # w = u + beta along
+        # w = u + beta along
+        self.along = self.centre * (0 if problem.has_intercept else 1 / max(length, self.rho))
         self.memory = 1 - self.rho * float(self.along @ self.along)  # the anchor, as a share of the last beta
 
         self.table, self.v = np.zeros(rows.n, loops.ROW), np.zeros(rows.d)
