@@ -7,7 +7,7 @@ threads: 1
 cortes1995:
   plane:
     points: 30
-  usps_degrees: [1, 2, 3]
+  usps_degrees: [1, 2]
   usps:
     train_size: 500
     Cs: [0.1, 10]
@@ -27,7 +27,7 @@ zhou2002:
     train_size: 60
     test_size: 1000
     noise_db: [-8, -16]
-    curve_noise_db: [-2, -8, -16]
+    curve_noise_db: [-2, -16]
 liu2014:
   cancers:
     - {name: colon, data: colon, logarithm: true, most_rows: 62}

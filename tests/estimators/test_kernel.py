@@ -274,6 +274,20 @@ def test_memory_stays_within_the_cache():
     assert peak < (20 + 2 * 2) * 2**20 + 6 * X.nbytes  # each thread also has a block of 2 MB
 
 
+def test_many_classes_are_certified_and_predicted_in_little_memory(monkeypatch):
+    X, y = make_blobs(600, 5, centers=60, cluster_std=2, random_state=0)
+    model, many = KernelSVM(10).fit(X, y), np.tile(X, (10, 1))  # all its machine scores would take 81 MB
+    assert model.precision_ == "float32"
+    assert all(1e-9 < machine.rounding < 1e-3 for machine in model.certificate_)
+    monkeypatch.setattr("widemargin.estimators.base.SCORES_AT_ONCE", 2**18)
+    tracemalloc.start()
+    predicted = model.predict(many)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * 2**20
+    assert_array_equal(predicted, np.tile(SVC(C=10, break_ties=True).fit(X, y).predict(X), 10))
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_stops_a_long_fit():
     program = """

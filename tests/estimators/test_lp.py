@@ -205,7 +205,7 @@ def test_highs_stopped_early_is_not_called_optimal():
     [
         ({"C": 1, "nu": 0.5}, 9, "not both"),
         ({"expansion": "features"}, 9, 'needs kernel="linear"'),
-        ({"kernel": "precomputed"}, 9, "must be square"),
+        ({"kernel": "precomputed"}, 9, "must be a square matrix"),
         ({"nu": 1.5}, 9, "'nu' parameter"),
         ({}, 50_001, "at most 100,000 samples"),
         ({"solver": "pyomo"}, 5000, 'Use solver="auto"'),

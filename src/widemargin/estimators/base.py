@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, compute_class_weight
+from sklearn.utils import Tags, compute_class_weight, gen_batches
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
@@ -22,6 +22,7 @@ from widemargin.solvers.certificate import Certificate, Certificates
 POSITIVE = Interval(Real, 0, None, closed="neither")
 POSITIVE_OR_INFINITE = Interval(Real, 0, np.inf, closed="right")
 COUNT = Interval(Integral, 1, None, closed="left")
+SCORES_AT_ONCE = 2**24  # a few hundred classes make tens of thousands of machines
 
 
 class DegenerateModelWarning(UserWarning):
@@ -45,6 +46,7 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
     }
     multiclass = "ovr"
     class_weight: dict[Any, float] | str | None
+    intercept_: Floats
 
     def machine_scores(self, X: ArrayLike) -> Floats:
         """Each binary machine's output f(x), as an array of shape (n_samples, n_machines)."""
@@ -53,7 +55,13 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """A score for each class; with two classes, one score that is positive for `classes_[1]`."""
-        return class_scores(self.machine_scores(X), len(self.classes_), self.multiclass)
+        check_is_fitted(self)
+        rows, step = self._validated(X, reset=False), SCORES_AT_ONCE // len(self.intercept_) + 1
+        batches = (
+            [rows] if rows.shape[0] <= step else (rows[each] for each in gen_batches(rows.shape[0], step))
+        )
+        outputs = map(self._machine_scores, batches)
+        return np.concatenate([class_scores(each, len(self.classes_), self.multiclass) for each in outputs])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class with the highest `decision_function`."""
@@ -126,7 +134,6 @@ class LinearClassifier(MarginClassifier):
     """Machines of the form f(x) = w.x + b, one against the rest."""
 
     coef_: Floats
-    intercept_: Floats
 
     def _machine_scores(self, X: Matrix) -> Floats:
         return linear_scores(X, self.coef_, self.intercept_)

@@ -29,7 +29,6 @@ class ExpansionClassifier(MarginClassifier):
     degree: int
     coef0: float
     n_jobs: int | None
-    intercept_: Floats
 
     def _training_set(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any

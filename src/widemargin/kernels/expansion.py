@@ -15,7 +15,7 @@ from widemargin.threads import Team
 
 # A block this size keeps BLAS near its peak and stays in the processor's cache until it is summed.
 BLOCK_ROWS, BLOCK_COLUMNS = 512, 1000
-FEWEST_TASKS = 8
+FEWEST_TASKS, MOST_SHARED_SUMS = 8, 2**22
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def expand(
     terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64) * width, entries.data)
     # With few tiles of columns, the rows are shared out too: by the shape alone, so threads change no result.
     tiles = even_slices(width, BLOCK_COLUMNS)
-    share_size = max(len(terms.rows) * len(tiles) // FEWEST_TASKS + 1, BLOCK_ROWS)
-    shares = even_slices(len(terms.rows), share_size) or [slice(0)]
+    count = min(FEWEST_TASKS // max(len(tiles), 1), MOST_SHARED_SUMS // (entries.shape[0] * width + 1)) or 1
+    shares = even_slices(len(terms.rows), max(len(terms.rows) // count + 1, BLOCK_ROWS)) or [slice(0)]
     sums = np.zeros((len(shares), entries.shape[0] * width))
 
     def add(task: tuple[int, slice]) -> None:

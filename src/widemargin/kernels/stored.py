@@ -24,7 +24,7 @@ class StoredMatrix(KernelMatrix):
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         rows, columns = self.positions[rows], self.positions[columns]
         block = np.empty((len(rows), len(columns)), self.dtype)
-        gather(self.values, rows, columns, block)
+        _gather(self.values, rows, columns, block)
         return block
 
     def diagonal(self) -> Floats:
@@ -98,7 +98,7 @@ def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: 
 
 
 @njit(cache=True, nogil=True)
-def gather(values: Floats, rows: Indices, columns: Indices, out: Floats) -> None:
+def _gather(values: Floats, rows: Indices, columns: Indices, out: Floats) -> None:
     for i in range(len(rows)):
         source, target = values[rows[i]], out[i]
         for j in range(len(columns)):

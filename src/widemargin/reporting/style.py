@@ -72,6 +72,7 @@ def write_figure(figure: Figure, stem: Path, notes: Sequence[str]) -> None:
     if notes:
         footer = textwrap.fill(" ".join(notes), int(17 * figure.get_figwidth()))
         figure.text(0.01, -0.01, footer, va="top", size=7, color="#555555", parse_math=False)
+    frame = figure.get_tightbbox().padded(0.1)  # or each format would draw the figure once more to find it
     for kind, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():
         with atomic_path(stem.with_suffix(f".{kind}")) as scratch:
-            figure.savefig(scratch, format=kind, metadata=metadata)
+            figure.savefig(scratch, format=kind, bbox_inches=frame, metadata=metadata)

@@ -111,12 +111,13 @@ def _gallery(fit: Record, name: str, remark: str) -> Figure:
     if not len(labels):
         return placeholder("There are none.")
     rows = math.ceil(len(images) / PICTURES_A_ROW)
-    figure, grid = canvas(rows, PICTURES_A_ROW, height=0.3 + 0.75 * rows)
-    for axes in grid.flat:
-        axes.set_axis_off()
-    for axes, image, label in zip(grid.flat, images, labels, strict=False):
-        axes.imshow(image, cmap="gray_r", vmin=0, vmax=1)
-        axes.set_title(str(label), pad=2)
+    figure, axes = canvas(height=0.3 + 0.75 * rows)  # one axes: sixty would take seconds to lay out
+    for index, (image, label) in enumerate(zip(images, labels, strict=False)):
+        left, top = index % PICTURES_A_ROW * 1.15, index // PICTURES_A_ROW * -1.45
+        axes.imshow(image, cmap="gray_r", vmin=0, vmax=1, extent=(left, left + 1, top - 1, top))
+        axes.text(left + 0.5, top + 0.03, str(label), ha="center", va="bottom")
+    axes.set(xlim=(0, 1.15 * PICTURES_A_ROW), ylim=(0.4 - 1.45 * rows, 0.35))
+    axes.set_axis_off()
     count = (
         f"The first {len(images)} of {len(labels)}" if len(images) < len(labels) else f"{len(labels)} in all"
     )

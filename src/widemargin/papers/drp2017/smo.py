@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import get_context, set_forkserver_preload
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,8 @@ def compare(data: Dataset, protocol: Protocol, smo: Smo) -> Iterator[Record]:
     options = {"C": protocol.C, "loss": "hinge", "tol": smo.tol}
     found: dict[str, list[tuple[Fit, float]]] = defaultdict(list)
     # A process keeps some of the memory that it frees, which would hide what the next fit takes.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+    set_forkserver_preload([__name__])
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as fresh:
         for seed in range(protocol.seed, protocol.seed + protocol.repeats):
             for projected in ({}, {"solver": "smo", "n_components": smo.dimension, "random_state": seed}):
                 fits, megabytes = fresh.submit(_measure, X, y, options | projected).result()

@@ -7,18 +7,14 @@ Newton steps on the free coefficients take turns with it, and are given about as
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg import lapack
 
 from widemargin.arrays import Floats, Indices, Mask
-from widemargin.kernels.stored import gather
 from widemargin.solvers.kernel.newton import follow_newton
-from widemargin.solvers.kernel.smo import smo
+from widemargin.solvers.kernel.smo import smo, turn_length
 
-SWEEPS_A_TURN = 4  # SMO steps for each coefficient between Newton's turns
 MOST_WORK = 2**28  # entries that SMO reads before the caller gets a chance to stop: a fraction of a second
 FACTOR_COST = 1 / 16  # of a factorisation, for each cubed coefficient, in entries read by SMO
-CALL_COST = 2**16
 
 
 @dataclass
@@ -32,13 +28,13 @@ class Chunk:
     gradient: Floats
 
     def solve(self, tol: float, steps: int, max_steps: int) -> int:
-        """Improve `beta` until no pair violates by `tol`, or for a while. Counts SMO's on from `steps`."""
+        """Improve `beta` until no pair violates by `tol`, or for a while. Counts on from SMO's `steps`."""
         n, credit = len(self.beta), 0
         resolution = np.finfo(self.K.dtype).eps * self.sizes
         problem = self.K, self.ridge, resolution, self.low, self.high, self.beta, self.gradient
         max_steps = min(max_steps, steps + MOST_WORK // max(n, 2048))
         while True:
-            turn = min(_turn_length(n), max_steps - steps)
+            turn = min(turn_length(n), max_steps - steps)
             turn_ends = steps + turn
             steps = smo(*problem, tol, steps, turn_ends)
             if steps < turn_ends or steps == max_steps or not np.abs(self.beta * resolution).max() < 1:
@@ -70,44 +66,3 @@ class Chunk:
         self.gradient -= change @ rows
         self.gradient[free] -= change * self.ridge[free]
         return moves
-
-
-@njit(cache=True, nogil=True)
-def take_first_turns(
-    K: Floats,
-    positions: Indices,
-    table: Floats,
-    entries: Indices,
-    cuts: Indices,
-    machines: Indices,
-    tols: Floats,
-    steps: Indices,
-    max_steps: int,
-) -> Mask:
-    """SMO's first turn on many chunks of a stored matrix, in `Duals.table`. Returns which need more turns.
-
-    Most small chunks need no more, and are solved in less time than Python takes to pose them.
-    """
-    need_more, eps = np.zeros(len(machines), np.bool_), np.finfo(K.dtype).eps
-    for k, m in enumerate(machines):
-        members = entries[cuts[m] : cuts[m + 1]]
-        n = len(members)
-        places, own, square = np.empty(n, np.int64), np.empty((len(table), n)), np.empty((n, n), K.dtype)
-        for t in range(n):
-            places[t] = positions[members[t]]
-        gather(K, places, places, square)
-        gather(table, np.arange(len(table)), members, own)
-        ridge, resolution, low, high, beta, gradient = own[0], own[1], own[2], own[3], own[4], own[5]
-        for t in range(n):
-            resolution[t] *= eps
-        turn_ends = min(steps[m] + _turn_length(n), max_steps)
-        steps[m] = smo(square, ridge, resolution, low, high, beta, gradient, tols[k], steps[m], turn_ends)
-        for t in range(n):
-            table[4, members[t]], table[5, members[t]] = beta[t], gradient[t]
-        need_more[k] = steps[m] == turn_ends
-    return need_more
-
-
-@njit(cache=True, nogil=True)
-def _turn_length(n: int) -> int:
-    return max(SWEEPS_A_TURN * n, CALL_COST // n)

@@ -1,6 +1,7 @@
 """One round of Cortes & Vapnik's chunking (section 2.1): each machine chooses a chunk and solves it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from widemargin.arrays import Floats, Indices, Mask
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
-from widemargin.solvers.kernel.chunk import Chunk, take_first_turns
+from widemargin.solvers.kernel.chunk import Chunk
 from widemargin.solvers.kernel.duals import Duals
 from widemargin.solvers.kernel.layout import Layout
+from widemargin.solvers.kernel.smo import take_first_turns
 from widemargin.solvers.kernel.working_set import choose
 from widemargin.threads import Team
 
@@ -18,7 +20,7 @@ ONE_CHUNK, LARGEST_CHUNK = 384, 8192  # a problem of the first size is solved wh
 FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
 CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
 ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
-BATCH = 64
+BATCH = 64  # small chunks in one compiled call
 THREADS_FROM = 150  # smaller chunks spend their time in Python, where threads only wait for each other
 
 
@@ -29,6 +31,16 @@ class Move:
     entries: Indices
     changes: Floats
     is_free: Mask  # and so likely to move again
+
+
+class _Chunks(NamedTuple):
+    """Machine m's chunk is entries[cuts[m]:cuts[m + 1]]. Those of `machines` are to be solved to `tols`."""
+
+    entries: Indices
+    cuts: Indices
+    machines: Indices
+    tols: Floats
+    max_steps: int
 
 
 class Rounds:
@@ -54,7 +66,11 @@ class Rounds:
         entries = np.flatnonzero(chosen)
         before, was_free = duals.beta[entries], duals.is_free(entries)
         rough = np.where(self.is_whole[machines], 0.0, ROUND_GAIN * duals.violation[machines])
-        self._solve_chunks(machines, entries, np.maximum(targets / 2, rough), max_steps)
+        tols = np.maximum(targets / 2, rough)
+        chunks = _Chunks(entries, np.searchsorted(entries, duals.starts), machines, tols, max_steps)
+        if isinstance(self.K, StoredMatrix):
+            chunks = self._take_first_turns(self.K.values, chunks)
+        self._solve(chunks)
 
         changes = duals.beta[entries] - before
         moved = changes != 0
@@ -66,19 +82,22 @@ class Rounds:
         counts = wanted.clip(FEWEST_NEWCOMERS, MOST_NEWCOMERS).clip(max=self.largest // 2).astype(np.int64)
         return np.where(self.is_whole, 2 * ONE_CHUNK, counts)
 
-    def _solve_chunks(self, machines: Indices, entries: Indices, tols: Floats, max_steps: int) -> None:
-        duals, cuts = self.duals, np.searchsorted(entries, self.duals.starts)
-        areas = np.diff(cuts) ** 2
-        if isinstance(self.K, StoredMatrix):
-            small, is_open = np.flatnonzero(areas[machines] <= ONE_CHUNK**2), np.ones(len(machines), bool)
-            chunks = self.K.values, self.layout.positions, duals.table, entries, cuts
+    def _take_first_turns(self, K: Floats, chunks: _Chunks) -> _Chunks:
+        """Solve the small chunks in batches, as far as SMO's first turn goes. Returns those that are left."""
+        entries, cuts, machines, tols, max_steps = chunks
+        small, is_left = np.flatnonzero(np.diff(cuts)[machines] <= ONE_CHUNK), np.ones(len(machines), bool)
+        shared = K, self.layout.positions, self.duals.table, entries, cuts
 
-            def begin(batch: slice) -> None:
-                own = small[batch]
-                is_open[own] = take_first_turns(*chunks, machines[own], tols[own], duals.steps, max_steps)
+        def begin(batch: slice) -> None:
+            own = small[batch]
+            is_left[own] = take_first_turns(*shared, machines[own], tols[own], self.duals.steps, max_steps)
 
-            self.team.map(begin, even_slices(len(small), BATCH))
-            machines, tols = machines[is_open], tols[is_open]
+        self.team.map(begin, even_slices(len(small), BATCH))
+        return chunks._replace(machines=machines[is_left], tols=tols[is_left])
+
+    def _solve(self, chunks: _Chunks) -> None:
+        entries, cuts, machines, tols, max_steps = chunks
+        duals, areas = self.duals, np.diff(cuts) ** 2
         must_share = len(duals) > 1 and np.maximum(self.held, areas).sum() > self.room
         for m in np.flatnonzero(self.held * must_share).tolist():
             self._release(m)

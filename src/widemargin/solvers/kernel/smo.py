@@ -11,12 +11,13 @@ successive over-relaxation, that halves the steps of a hard problem, and less th
 import numpy as np
 from numba import njit
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices, Mask
 
 # LLVM vectorises the maximum of integers but no argmax, so a value and its index share one integer.
 INDEX_BITS = 16
 INDEX = 2**INDEX_BITS - 1
 MOST_OVERSHOOT = 0.75
+SWEEPS_A_TURN, CALL_COST = 4, 2**16  # a turn's least steps for each coefficient, and least entries read
 
 
 @njit(inline="always")
@@ -88,3 +89,48 @@ def smo(
         gradient[j] += step * ridge[j]
         for t in (i, j):
             cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
+
+
+@njit(cache=True, nogil=True)
+def take_first_turns(
+    K: Floats,
+    positions: Indices,
+    table: Floats,
+    entries: Indices,
+    cuts: Indices,
+    machines: Indices,
+    tols: Floats,
+    steps: Indices,
+    max_steps: int,
+) -> Mask:
+    """SMO's first turn on many chunks of a stored matrix, in `Duals.table`. Returns which need more turns.
+
+    Most small chunks need no more, and are solved in less time than Python takes to pose them.
+    """
+    need_more, eps = np.zeros(len(machines), np.bool_), np.finfo(K.dtype).eps
+    for k, m in enumerate(machines):
+        members = entries[cuts[m] : cuts[m + 1]]
+        n = len(members)
+        places, own, square = np.empty(n, np.uint64), np.empty((len(table), n)), np.empty((n, n), K.dtype)
+        for t in range(n):
+            places[t] = positions[members[t]]
+            for part in range(len(table)):
+                own[part, t] = table[part, members[t]]
+        for i in range(n):  # not `stored._gather`: Numba's cache would miss an edit to another file
+            source, target = K[places[i]], square[i]
+            for t in range(n):
+                target[t] = source[places[t]]
+        ridge, resolution, low, high, beta, gradient = own[0], own[1], own[2], own[3], own[4], own[5]
+        for t in range(n):
+            resolution[t] *= eps
+        turn_ends = min(steps[m] + turn_length(n), max_steps)
+        steps[m] = smo(square, ridge, resolution, low, high, beta, gradient, tols[k], steps[m], turn_ends)
+        for t in range(n):
+            table[4, members[t]], table[5, members[t]] = beta[t], gradient[t]
+        need_more[k] = steps[m] == turn_ends
+    return need_more
+
+
+@njit(cache=True, nogil=True)
+def turn_length(n: int) -> int:
+    return max(SWEEPS_A_TURN * n, CALL_COST // n)
