@@ -21,7 +21,7 @@ class Case:
     tuned: bool = False
     threads: int | None = None
     cache_size: float | None = None  # imposed on every contender
-    weighted: bool = False
+    weighted: bool = False  # then give gamma and class weights as numbers: SVC derives its own without them
 
 
 def real(name, rows=None, scale=1.0, relabel=lambda y: y, dtype=np.float32):
@@ -104,9 +104,16 @@ CASES = {
     "rcv1-linear-1-thread": Case(real("rcv1.binary", 5000), {"kernel": "linear"}, threads=1),
     "separable": Case(clusters(50_000, 10, n_informative=6, flip_y=0, class_sep=3), {"C": 1000}),
     "rare-class": Case(
-        clusters(30_000, 50, n_informative=12, weights=[0.98]), {"class_weight": "balanced"}, weighted=True
+        clusters(30_000, 50, n_informative=12, weights=[0.98]),
+        {"class_weight": {1: 40}, "gamma": 0.008},
+        weighted=True,
     ),
-    "digits": Case(real("digits"), {"C": 10}),
-    "wide-3-classes": Case(clusters(1500, 2000, n_informative=50, n_classes=3), {}),
+    "digits": Case(real("digits"), {"C": 10}, tuned=True),
+    "wide-3-classes": Case(clusters(1500, 2000, n_informative=50, n_classes=3), {}, tuned=True),
+    "usps-2-classes": Case(real("usps", relabel=lambda y: y < 5), {"C": 10}),
+    "deep-poly": Case(
+        clusters(4000, 600, n_informative=30, class_sep=2), {"kernel": "poly", "degree": 2, "coef0": 1}
+    ),
+    "6-classes-noisy": Case(clusters(6000, 25, n_informative=12, n_classes=6, flip_y=0.05), {"C": 3}),
     "200-rows": Case(clusters(200, 20), {}),
 }

@@ -20,6 +20,7 @@ class KernelMatrix(ABC):
 
     shape: tuple[int, int]
     dtype: np.dtype = np.dtype(np.float64)
+    depth = 0  # the length of the dense products behind its values
 
     @abstractmethod
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
@@ -43,6 +44,7 @@ class _ProductMatrix(KernelMatrix):
     def __init__(self, left: Side, right: Side) -> None:
         self.left, self.right = left, right
         self.shape, self.dtype = (len(left), len(right)), left.dtype
+        self.depth = left.depth
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         left = self.left[rows]

@@ -32,6 +32,10 @@ class Points:
     def dtype(self) -> np.dtype:
         return self.squared_norms.dtype
 
+    @property
+    def depth(self) -> int:
+        return self.coordinates.shape[1] if isinstance(self.coordinates, np.ndarray) else 0
+
     def inner_products(self, other: "Points") -> Floats:
         A, B = self.coordinates, other.coordinates
         return A @ B.T if isinstance(A, np.ndarray) else A.products(B)
@@ -58,6 +62,10 @@ class DeferredPoints:
         )
         _move(self.X, rows, self.origin, self.scale, coordinates, norms)
         return Points(coordinates, norms)
+
+    @property
+    def depth(self) -> int:
+        return self.X.shape[1]
 
     @cached_property
     def squared_norms(self) -> Floats:

@@ -22,7 +22,7 @@ from widemargin.solvers.kernel.rows import SharedRows
 from widemargin.solvers.kernel.targets import Targets
 from widemargin.threads import Team
 
-STORED_ENTRIES = 2**21  # for each fit that will share it, a matrix this size is quicker to compute whole
+STORED_SIDE = 1448
 CHUNKS_SHARE = 0.75  # of the cache, at the most; kernel rows have the rest
 REACH = 0.25  # a sample is far if its margin is off by this share of the violation
 MOST_NEAR = 0.6  # of the samples, for setting the others aside to be worth the catching up
@@ -37,6 +37,12 @@ class Limits:
     cache_bytes: float
 
 
+def _worth_storing(K: KernelMatrix, duals: Duals, fits: int) -> float:
+    """The size of a matrix that is quicker to compute whole, from one triangle, than row by row."""
+    side = STORED_SIDE * fits**0.5 + K.depth / 2  # wide data has many support vectors
+    return max(side**2, (np.minimum(duals.lengths, ONE_CHUNK) ** 2).sum())
+
+
 class Ascent:
     """`fits` is how many fits the caller's work on this matrix amounts to."""
 
@@ -47,12 +53,9 @@ class Ascent:
         cache, whole = int(limits.cache_bytes / K.dtype.itemsize), K.shape[0] ** 2
         for_chunks = min(int(CHUNKS_SHARE * cache), min(len(duals), 2) * LARGEST_CHUNK**2)
         for_chunks = min(for_chunks, int((duals.lengths**2).sum()))
-        worthwhile = max(STORED_ENTRIES * fits, (np.minimum(duals.lengths, ONE_CHUNK) ** 2).sum())
-        is_small = whole <= min(worthwhile, cache - for_chunks)
+        is_small = whole <= min(_worth_storing(K, duals, fits), cache - for_chunks)
         self.K = StoredMatrix(K, team) if is_small else K
-        self.space = np.empty(
-            0 if is_small else min(cache - for_chunks, whole), K.dtype
-        )  # untouched until used
+        self.space = np.empty(0 if is_small else min(cache - for_chunks, whole), K.dtype)
         self.rows = SharedRows(self.K, layout, space=self.space)
         self.rounds = Rounds(self.K, layout, duals, for_chunks, team)
 

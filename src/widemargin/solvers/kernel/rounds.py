@@ -20,7 +20,7 @@ ONE_CHUNK, LARGEST_CHUNK = 384, 8192  # a problem of the first size is solved wh
 FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
 CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
 ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
-BATCH = 64  # small chunks in one compiled call
+BATCH = 24  # small chunks in one compiled call
 THREADS_FROM = 150  # smaller chunks spend their time in Python, where threads only wait for each other
 
 
