@@ -1,5 +1,7 @@
 """Reproduce the papers: `snakemake --cores 8`. docs/workflow.md lists the targets."""
 
+from contextlib import suppress
+
 from snakemake.utils import min_version
 
 min_version("9.27")
@@ -48,3 +50,6 @@ for paper in PLANS.values():
 
 onstart:
     refuse_second_run()
+    if workflow.local_exec and sys.platform == "linux":  # macOS's libraries do not survive a fork
+        with suppress(OSError):  # without a socket, each job imports for itself
+            warm.start()

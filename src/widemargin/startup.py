@@ -1,4 +1,4 @@
-"""For short-lived processes: the command line and the workflow's jobs."""
+"""For short-lived processes: the command line, Snakemake and its jobs."""
 
 import atexit
 import gc

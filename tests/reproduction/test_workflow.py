@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 PROJECT = Path(__file__).parents[2]
@@ -150,6 +152,43 @@ def test_a_failed_job_is_not_forgotten(toy):
         file.write("raise RuntimeError('a broken experiment')\n")
     assert "a broken experiment" in toy.run(PAGE, fails=True)
     assert {"generate", "experiment"} <= pending(toy, PAGE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are jobs forked")
+def test_a_forked_job_has_its_threads_and_its_death_is_named(toy):
+    with (toy.folder / "src/widemargin/papers/toy/experiments.py").open("a") as file:
+        file.write("import os, threadpoolctl\n")
+        file.write("counts = {each['num_threads'] for each in threadpoolctl.threadpool_info()}\n")
+        file.write("print('threads', counts, flush=True)\n")
+        file.write("os.kill(os.getpid(), 9)\n")
+    output = toy.run(PAGE, fails=True)
+    assert "threads {1}" in output
+    assert "ended by signal 9" in output
+
+
+def test_no_process_outlives_a_run_that_was_killed(toy):
+    (toy.folder / "toy.yaml").write_text("{papers: [toy], toy: {level: 11}}")
+    (toy.folder / "hold").touch()
+    run = toy.start(PAGE)
+    while not (toy.folder / "held").exists():
+        assert run.poll() is None, run.stdout.read()
+        time.sleep(0.05)
+    family = psutil.Process(run.pid).children(recursive=True)
+    rules = [each for each in family if "--outputs" in " ".join(each.cmdline())]
+    for process in (run, *rules):
+        process.kill()
+    run.communicate(timeout=30)  # which waits for all that share its output
+    deadline = time.monotonic() + 30
+    while any(map(is_working, family)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_working(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_a_deleted_table_is_made_again_without_training(toy):

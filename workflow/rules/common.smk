@@ -9,10 +9,13 @@ import sys
 from joblib import cpu_count
 
 from widemargin.papers import Figure, Table
+from widemargin.reproduction import warm
 from widemargin.reproduction.config import validate
 from widemargin.reproduction.plan import NAME, PREPARED, PaperPlan, reference_spec, report_spec, to_json
 from widemargin.reproduction.receipts import prepare_spec, print_notices, track_spec
+from widemargin.startup import collect_garbage_rarely
 
+collect_garbage_rarely()
 try:
     CONFIG = validate(config)
     PLANS = {name: PaperPlan(name, CONFIG, Path(workflow.basedir)) for name in CONFIG.papers}

@@ -1,6 +1,7 @@
 rule prepare:
     """Fetch a data set, or its stand-in, and save it as arrays."""
     localrule: True  # a cluster's nodes may have no network
+    priority: 1  # the slowest sets would otherwise hold up the timed jobs, with a core idle
     output:
         multiext(f"{PREPARED}/{{name}}", ".json", ".npz"),
     log:

@@ -12,6 +12,7 @@ import widemargin
 PACKAGE = Path(widemargin.__file__).parent
 
 
+@cache
 def digest(*modules: str, extra: str = "") -> str:
     """Hash these modules, all of the package that they import, and the files that match ``extra``."""
     files = sources(*modules) | (set(PACKAGE.glob(extra)) if extra else set())
