@@ -10,18 +10,16 @@ from functools import partial
 from multiprocessing import get_context, set_forkserver_preload
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, make_classification
-from timing import report
+from timing import measured, report
 
 import widemargin
 from widemargin.data.readers.options import Options
 from widemargin.data.readers.samples import read_samples
-from widemargin.memory import peak_megabytes
 from widemargin.reporting import style
 
 SCALES = (1, 3, 10)
@@ -83,12 +81,6 @@ READERS = {
     "arrays.npz": (table, 100_000, "rows", lambda path, X, y: np.savez(path, X=X, y=y)),
     "array.npy": (table, 100_000, "rows", lambda path, X, y: np.save(path, np.column_stack([X, y]))),
 }
-
-
-def measured(run):
-    start = perf_counter()
-    megabytes = peak_megabytes(run)
-    return perf_counter() - start, megabytes
 
 
 def fit(estimator, small, data):

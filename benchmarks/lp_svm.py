@@ -19,11 +19,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_blobs, make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
-from timing import Timing, pass_seconds, product_rate, race, report
+from timing import Timing, measured, pass_seconds, product_rate, race, report
 
 from widemargin import LPSVM
 from widemargin.data.obtain import obtain
-from widemargin.memory import peak_megabytes
 
 Samples = tuple[np.ndarray, np.ndarray]
 
@@ -145,15 +144,14 @@ def against_peer(name: str) -> dict[str, Any]:
 
 def alone(name: str) -> dict[str, Any]:
     X, y = digits("mnist", [9], [6], size=None)
-    model, start = LPSVM(**ALONE[name]), perf_counter()
-    megabytes = peak_megabytes(lambda: model.fit(X, y))
-    seconds, gap = perf_counter() - start, model.certificate_[0].relative_gap
+    model = LPSVM(**ALONE[name])
+    seconds, megabytes = measured(partial(model.fit, X, y))
     return {
         "case": name,
         "rows": f"{len(X):,}",
         "LPSVM s": seconds,
         "added MB": megabytes,
-        "relative gap": gap,
+        "relative gap": model.certificate_[0].relative_gap,
     }
 
 

@@ -9,15 +9,13 @@ import warnings
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from timing import report
+from timing import measured, report
 
 from widemargin import LinearSVM, ProjectedSVM
-from widemargin.memory import peak_megabytes
 
 RANK, NOISE, FLIPPED, BLOCK = 50, 0.1, 0.05, 2000
 
@@ -34,11 +32,10 @@ def fill(X: np.ndarray, seed: int) -> np.ndarray:
 
 
 def measure(name: str, model: Any, X: np.ndarray, y: np.ndarray, test: tuple[Any, Any]) -> dict[str, Any]:
-    start = perf_counter()
-    megabytes = peak_megabytes(partial(model.fit, X, y))
+    seconds, megabytes = measured(partial(model.fit, X, y))
     return {
         "model": name,
-        "seconds": perf_counter() - start,
+        "seconds": seconds,
         "passes": getattr(model, "n_passes_", None),
         "added MB": round(megabytes),
         "test accuracy": f"{model.score(*test):.2%}",

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info
 
+from widemargin.memory import peak_megabytes
+
 
 @dataclass
 class Timing:
@@ -43,6 +45,13 @@ def race(
                 timings[name].result = run()
                 timings[name].times.append(perf_counter() - start)
     return timings
+
+
+def measured(run: Callable[[], Any]) -> tuple[float, float]:
+    """The seconds and the added megabytes of one run."""
+    start = perf_counter()
+    megabytes = peak_megabytes(run)
+    return perf_counter() - start, megabytes
 
 
 def product_rate(dtype: type) -> float:

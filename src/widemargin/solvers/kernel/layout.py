@@ -29,11 +29,9 @@ class Layout:
         self.position[self.order] = np.arange(len(self.order))
         self.edges = np.cumsum([0, *counts])
 
-        rows, lengths = (
-            np.concatenate([each.rows for each in problems]),
-            [len(each.rows) for each in problems],
-        )
-        own, firsts = groups[rows], np.cumsum([0, *lengths[:-1]])
+        rows = np.concatenate([each.rows for each in problems])
+        lengths = np.array([len(each.rows) for each in problems])
+        own, firsts = groups[rows], offsets_of(lengths)
         ends = [np.minimum.reduceat(own, firsts), np.maximum.reduceat(own, firsts)]
         self.spans = np.column_stack(ends[: len(counts)])
         widths = np.diff(self.edges)[self.spans]
