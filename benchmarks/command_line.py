@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file, make_classification
 from timing import race, report
 
-from widemargin.data.readers.samples import read_samples
+from widemargin.readers.samples import read_samples
 
 
 def write_inputs(folder: Path) -> None:

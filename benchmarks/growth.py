@@ -18,8 +18,8 @@ from sklearn.datasets import dump_svmlight_file, make_classification
 from timing import measured, report
 
 import widemargin
-from widemargin.data.readers.options import Options
-from widemargin.data.readers.samples import read_samples
+from widemargin.readers.options import Options
+from widemargin.readers.samples import read_samples
 from widemargin.reporting import style
 
 SCALES = (1, 3, 10)

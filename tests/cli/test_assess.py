@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from widemargin.modelling import methods
+from widemargin.training import methods
 
 
 @pytest.mark.parametrize("command", ["cv", "select --features 10 --resamples 2"])

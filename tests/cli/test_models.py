@@ -15,8 +15,8 @@ from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.svm import SVC
 
 from widemargin.cli import options
-from widemargin.modelling import methods, training
 from widemargin.modelling.model_file import load_model
+from widemargin.training import methods, training
 
 
 @pytest.mark.parametrize("method", ["auto", *options.METHODS])

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from widemargin import LPSVM, KernelSVM, KernelSVMCV, LinearSVM, LqSVM, ProjectedSVM
-from widemargin.data.readers.options import InputError
+from widemargin.errors import InputError
 from widemargin.modelling.model_file import load_model, save_model
 
 KEPT = Path(__file__).parent / "models"

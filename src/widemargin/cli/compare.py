@@ -36,14 +36,14 @@ def compare(
         check_outputs([page, table], given["data"], given["labels"])
         samples = report.read(given)
 
-        from widemargin.modelling import comparison, training
+        from widemargin.training import comparison, fitting
 
-        recipe = training.Recipe(scale=given["scale"], seed=given["seed"])
-        splits = training.outer_folds(samples, folds, repeats, recipe.seed)
+        recipe = fitting.Recipe(scale=given["scale"], seed=given["seed"])
+        splits = fitting.outer_folds(samples, folds, repeats, recipe.seed)
         found = dict(comparison.compare(samples, recipe, splits, methods))
         not_run = {name: reason for name, reason in found.items() if isinstance(reason, str)}
         results = {
-            name: training.summarise(each) | {"seconds": each.scores["seconds"].mean()}
+            name: fitting.summarise(each) | {"seconds": each.scores["seconds"].mean()}
             for name, each in found.items()
             if not isinstance(each, str)
         }

@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from widemargin.cli.options import file_options
-from widemargin.data.readers.options import InputError, quoted
+from widemargin.errors import InputError
+from widemargin.readers.options import quoted
 
 if TYPE_CHECKING:
-    from widemargin.data.readers.schema import Samples, Schema
+    from widemargin.readers.schema import Samples, Schema
 
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
 
@@ -38,7 +39,7 @@ class Report:
 
     def read(self, given: dict[str, Any], schema: "Schema | None" = None) -> "Samples":
         """Read the command's file, and say at once what was made of it."""
-        from widemargin.data.readers.samples import read_samples
+        from widemargin.readers.samples import read_samples
 
         samples = read_samples(given["data"], file_options(given), schema)
         self.notes = samples.notes
@@ -53,7 +54,7 @@ class Report:
         return samples
 
     def add_scores(self, summary: dict[str, Any], majority: float) -> None:
-        """Held-out scores, from `training.summarise`."""
+        """Held-out scores, from `fitting.summarise`."""
         folds = summary["folds"]
         how = f"nested cross-validation, {folds} folds" if folds > 1 else "left out of training and tuning"
         self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary, majority=majority)

@@ -27,13 +27,13 @@ def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json:
     with reporting(as_json) as report:
         samples = report.read(given)
 
-        from widemargin.modelling import training
+        from widemargin.training import fitting
 
-        recipe = training.Recipe(method, settings, given["scale"], given["seed"]).resolved(samples)
-        splits = training.outer_folds(samples, folds, repeats, recipe.seed)
-        evaluation = training.cross_validate(samples, recipe, splits)
+        recipe = fitting.Recipe(method, settings, given["scale"], given["seed"]).resolved(samples)
+        splits = fitting.outer_folds(samples, folds, repeats, recipe.seed)
+        evaluation = fitting.cross_validate(samples, recipe, splits)
         each = evaluation.scores.assign(chosen=evaluation.chosen).to_dict("records")
         report.add("Method", ", ".join([recipe.method, *settings_text(settings)]), method=recipe.method)
         converged = sum(fold["converged"] for fold in each)
         report.add("Certificate", f"the fits of {converged} of {len(each)} folds converged", folds=each)
-        report.add_scores(training.summarise(evaluation), samples.majority)
+        report.add_scores(fitting.summarise(evaluation), samples.majority)

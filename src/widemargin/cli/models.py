@@ -8,8 +8,8 @@ import click
 
 from widemargin.cli import options
 from widemargin.cli.console import Report, check_outputs, plain, reporting
-from widemargin.data.readers.options import some
 from widemargin.files import write_text
+from widemargin.readers.options import some
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,11 +36,11 @@ def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **
         check_outputs([output], given["data"], given["labels"])
         samples = report.read(given)
 
-        from widemargin.modelling import training
         from widemargin.modelling.model_file import save_model
+        from widemargin.training import fitting
 
-        recipe = training.Recipe(method, settings, given["scale"], given["seed"])
-        model, _ = training.train(samples, recipe, verbose=sys.stderr.isatty())
+        recipe = fitting.Recipe(method, settings, given["scale"], given["seed"])
+        model, _ = fitting.train(samples, recipe, verbose=sys.stderr.isatty())
         save_model(model, output)
         report.add_fit(model.about["method"], model.about["parameters"], model.estimator.certificate_)
         if model.about["held_out"]:
@@ -102,7 +102,7 @@ def predict(model_file: Path, output: Path | None, as_json: bool, **given: Any) 
 
 
 def _add_accuracy(report: Report, labels: "np.ndarray", classes: list[str], predicted: "np.ndarray") -> None:
-    from widemargin.data.readers.cells import positions
+    from widemargin.readers.cells import positions
 
     truth, is_labelled = positions(labels, classes), labels != ""
     if strangers := sorted(set(labels[is_labelled & (truth < 0)])):

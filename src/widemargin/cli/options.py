@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from widemargin.data.readers.options import Format, Options
+from widemargin.readers.options import Format, Options
 
 METHODS = ("kernel", "linear", "lp", "lq", "projected")
 FILE = click.Path(path_type=Path, readable=False)

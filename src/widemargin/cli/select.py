@@ -7,7 +7,7 @@ import click
 
 from widemargin.cli import options
 from widemargin.cli.console import check_outputs, columns, plain, reporting
-from widemargin.data.readers.options import InputError
+from widemargin.errors import InputError
 from widemargin.files import atomic_path, write_text
 
 if TYPE_CHECKING:
@@ -56,12 +56,12 @@ def select(
         samples = report.read(given)
 
         from widemargin.cli.spreadsheet import csv_text
-        from widemargin.modelling import selection, training
+        from widemargin.training import fitting, selection
 
         settings = settings | ({"n_features": features} if features else {})
-        recipe = training.Recipe("lq", settings, given["scale"], given["seed"])
+        recipe = fitting.Recipe("lq", settings, given["scale"], given["seed"])
         found = selection.select(
-            samples, recipe, training.outer_folds(samples, folds, repeats, recipe.seed), resamples
+            samples, recipe, fitting.outer_folds(samples, folds, repeats, recipe.seed), resamples
         )
         chosen = found.table[found.table["selected"]].drop(columns="selected")
         with atomic_path(plot) as scratch:
@@ -69,7 +69,7 @@ def select(
             write_text(output, csv_text(found.table))
 
         report.add_fit("lq", found.parameters, found.certificate)
-        scores = training.summarise(found.evaluation)
+        scores = fitting.summarise(found.evaluation)
         report.add_scores(scores, samples.majority)
         balanced, chance = scores["balanced_accuracy"], 1 / len(samples.classes)
         if balanced["mean"] - (balanced["std"] or 0) <= chance:

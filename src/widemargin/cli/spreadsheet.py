@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from widemargin.data.readers.cells import is_number
+from widemargin.readers.cells import is_number
 
 
 def csv_text(table: pd.DataFrame) -> str:

@@ -1,1 +1,1 @@
-"""The catalogue of public data sets, generated sets, and readers for the files that users bring."""
+"""The papers' data: the catalogue of public sets, fetching them, and generated sets."""

@@ -1,1 +1,1 @@
-"""From estimators to answers: preprocessing, honest evaluation, comparison and model files."""
+"""Tools around any estimator: scaling, honest evaluation, selection stability and model files."""

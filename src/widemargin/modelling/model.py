@@ -9,13 +9,13 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.arrays import Floats, Matrix
-from widemargin.data.readers.matrices import conformed
-from widemargin.data.readers.options import InputError
-from widemargin.data.readers.samples import frame_samples, read_samples
-from widemargin.data.readers.schema import MatrixSchema, Schema, TableSchema
+from widemargin.errors import InputError
 from widemargin.estimators.base import MarginClassifier
 from widemargin.estimators.machines import winners
 from widemargin.modelling.scaling import Scaler
+from widemargin.readers.matrices import conformed
+from widemargin.readers.samples import frame_samples, read_samples
+from widemargin.readers.schema import MatrixSchema, Schema, TableSchema
 
 BATCH = 2**23  # values that are scaled at a time
 

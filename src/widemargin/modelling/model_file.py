@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from widemargin.data.readers.options import InputError, require_memory
-from widemargin.data.readers.schema import MatrixSchema, TableSchema
+from widemargin.errors import InputError
 from widemargin.estimators.base import MarginClassifier
 from widemargin.estimators.kernel import KernelSVM
 from widemargin.estimators.linear import LinearSVM
@@ -22,6 +21,8 @@ from widemargin.files import atomic_path
 from widemargin.kernels import Kernel
 from widemargin.modelling.model import Model
 from widemargin.modelling.scaling import Scaler
+from widemargin.readers.options import require_memory
+from widemargin.readers.schema import MatrixSchema, TableSchema
 from widemargin.solvers.certificate import Certificate, Certificates
 
 FORMAT, VERSION = "widemargin model", 1

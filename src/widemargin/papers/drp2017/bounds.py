@@ -12,8 +12,8 @@ from scipy.spatial.distance import pdist
 
 from widemargin.arrays import Floats
 from widemargin.estimators.linear import LinearSVM
-from widemargin.geometry import enclosing_ball
 from widemargin.kernels import Kernel
+from widemargin.kernels.geometry import enclosing_ball
 from widemargin.papers.drp2017.methods import fit_full, fit_projected, means
 from widemargin.papers.drp2017.settings import Bounds
 from widemargin.reporting.records import Record, certify

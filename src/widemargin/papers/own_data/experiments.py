@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from widemargin.data.readers.samples import read_samples
-from widemargin.modelling.comparison import BASELINE, compare
 from widemargin.modelling.evaluation import METRICS
-from widemargin.modelling.training import Recipe, outer_folds
 from widemargin.papers.own_data.settings import OwnFile
+from widemargin.readers.samples import read_samples
 from widemargin.reporting.records import Record
+from widemargin.training.comparison import BASELINE, compare
+from widemargin.training.fitting import Recipe, outer_folds
 
 
 def comparison(data: Path, name: str, file: OwnFile, labels_sha256: str) -> Iterator[Record]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, FilePath, NonNegativeInt, PositiveInt, RootModel, with_config
 
-from widemargin.data.readers.options import Options
+from widemargin.readers.options import Options
 
 
 @with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))

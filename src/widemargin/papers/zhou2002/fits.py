@@ -10,8 +10,8 @@ import numpy as np
 
 from widemargin import LPSVM, KernelSVM
 from widemargin.estimators.lp import ZeroSolutionError
-from widemargin.geometry import enclosing_ball, largest_norm, weight_norm
 from widemargin.kernels import Kernel
+from widemargin.kernels.geometry import enclosing_ball, largest_norm, weight_norm
 from widemargin.reporting.records import Record, certify
 
 Samples = tuple[np.ndarray, np.ndarray]

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widemargin.data.readers.schema import Samples
 from widemargin.modelling.evaluation import Evaluation, Fold, fit_rows
-from widemargin.modelling.methods import held_out_folds
 from widemargin.modelling.stability import selection_stability
-from widemargin.modelling.training import Recipe, cross_validate, progress
+from widemargin.readers.schema import Samples
 from widemargin.solvers.certificate import Certificates
+from widemargin.training.fitting import Recipe, cross_validate, progress
+from widemargin.training.methods import held_out_folds
 
 
 @dataclass(frozen=True)

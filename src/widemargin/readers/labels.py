@@ -6,11 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from widemargin.data.readers import roles
-from widemargin.data.readers.cells import folded, positions
-from widemargin.data.readers.options import InputError, Options, quoted, some
-from widemargin.data.readers.rows import Rows
-from widemargin.data.readers.table import Table, distinct_names, read_table
+from widemargin.errors import InputError
+from widemargin.readers import roles
+from widemargin.readers.cells import folded, positions
+from widemargin.readers.options import Options, quoted, some
+from widemargin.readers.rows import Rows
+from widemargin.readers.table import Table, distinct_names, read_table
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from widemargin.data.readers.options import LARGEST, InputError, quoted
+from widemargin.errors import InputError
 from widemargin.files import open_content
+from widemargin.readers.options import LARGEST, quoted
 
 BLOCK = 1024  # lines parsed at a time in the search for a fault
 _is_pair = re.compile(rb"(qid|-?\d+):").match

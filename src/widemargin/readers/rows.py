@@ -9,8 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from widemargin.data.readers.options import InputError, Options, some
+from widemargin.errors import InputError
 from widemargin.files import open_content
+from widemargin.readers.options import Options, some
 
 SEPARATORS = "\t;,|"  # the comma comes late: it may be the decimal mark of a file that uses another
 HEAD = 100  # the rows from which a table's layout is judged

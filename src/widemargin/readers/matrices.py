@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.data.readers import roles
-from widemargin.data.readers.options import LARGEST, InputError, some
-from widemargin.data.readers.schema import MatrixSchema
+from widemargin.errors import InputError
+from widemargin.readers import roles
+from widemargin.readers.options import LARGEST, some
+from widemargin.readers.schema import MatrixSchema
 
 BLOCK = 2**22  # values looked at in one step
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import savemat
 
-from widemargin.data.readers.options import InputError
+from widemargin.errors import InputError
 
 X = np.array([[1.0, 0], [0, 2], [3, 4]])
 Y = np.array([1.0, -1, 1])

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from widemargin.data.readers import cells
-from widemargin.data.readers.options import LARGEST, InputError, quoted, some
-from widemargin.data.readers.roles import unified
-from widemargin.data.readers.table import Table
+from widemargin.errors import InputError
+from widemargin.readers import cells
+from widemargin.readers.options import LARGEST, quoted, some
+from widemargin.readers.roles import unified
+from widemargin.readers.table import Table
 
 FEW_VALUES = 10
 

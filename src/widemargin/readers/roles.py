@@ -5,9 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from widemargin.data.readers.cells import folded, is_date, is_fraction, is_number, unify
-from widemargin.data.readers.options import InputError, quoted, some
-from widemargin.data.readers.table import Table
+from widemargin.errors import InputError
+from widemargin.readers.cells import folded, is_date, is_fraction, is_number, unify
+from widemargin.readers.options import quoted, some
+from widemargin.readers.table import Table
 
 MOST_CLASSES = 500
 LABEL_NAMES = ("label", "labels", "target")

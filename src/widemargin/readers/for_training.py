@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from widemargin.data.readers import roles
-from widemargin.data.readers.cells import folded, positions
-from widemargin.data.readers.features import Numbers, sort_columns, with_indicators
-from widemargin.data.readers.labels import LabelFile, header_hints
-from widemargin.data.readers.options import InputError, Options, quoted, some
-from widemargin.data.readers.rows import Rows
-from widemargin.data.readers.schema import Samples, TableSchema, as_array
-from widemargin.data.readers.table import Table, read_table
+from widemargin.errors import InputError
+from widemargin.readers import roles
+from widemargin.readers.cells import folded, positions
+from widemargin.readers.features import Numbers, sort_columns, with_indicators
+from widemargin.readers.labels import LabelFile, header_hints
+from widemargin.readers.options import Options, quoted, some
+from widemargin.readers.rows import Rows
+from widemargin.readers.schema import Samples, TableSchema, as_array
+from widemargin.readers.table import Table, read_table
 
 
 def table_samples(

@@ -1,16 +1,14 @@
-"""What a user can say about a file, and the error that asks them to. Imports stay light, for `--help`."""
+"""What a user can say about a file. Imports stay light, for `--help`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from widemargin.errors import InputError
+
 Format = Literal["table", "sheet", "libsvm", "arff", "mat", "npz", "npy"]
 LARGEST = 1e150  # beyond this, squares overflow
-
-
-class InputError(ValueError):
-    """Input that cannot be used. The message is one line, with the place and the remedy."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.data.readers import for_prediction, for_training, matrices, roles, rows
-from widemargin.data.readers.arrays import matrix_and_labels, read_arrays
-from widemargin.data.readers.labels import LabelFile
-from widemargin.data.readers.libsvm import is_libsvm, read_libsvm
-from widemargin.data.readers.options import InputError, Options, quoted, require_memory
-from widemargin.data.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
+from widemargin.errors import InputError
 from widemargin.files import COMPRESSIONS, READ_ERRORS
+from widemargin.readers import for_prediction, for_training, matrices, roles, rows
+from widemargin.readers.arrays import matrix_and_labels, read_arrays
+from widemargin.readers.labels import LabelFile
+from widemargin.readers.libsvm import is_libsvm, read_libsvm
+from widemargin.readers.options import Options, quoted, require_memory
+from widemargin.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
 
 SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv"], "table"),

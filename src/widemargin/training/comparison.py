@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from sklearn.dummy import DummyClassifier
 
-from widemargin.data.readers.schema import Samples
 from widemargin.modelling.evaluation import Evaluation, Fold, evaluate
-from widemargin.modelling.methods import METHODS
-from widemargin.modelling.training import Recipe, cross_validate
+from widemargin.readers.schema import Samples
+from widemargin.training.fitting import Recipe, cross_validate
+from widemargin.training.methods import METHODS
 
 BASELINE = "majority"
 

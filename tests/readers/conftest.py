@@ -1,7 +1,7 @@
 import pytest
 
-from widemargin.data.readers.options import Options
-from widemargin.data.readers.samples import read_samples
+from widemargin.readers.options import Options
+from widemargin.readers.samples import read_samples
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
-from widemargin.data.readers.options import InputError
-from widemargin.data.readers.samples import read_samples
+from widemargin.errors import InputError
+from widemargin.readers.samples import read_samples
 
 HEADER = "id,sex,age,dose,label\n"
 BODY = "p1,male,31,1234.5,ill\np2,female,,0.25,well\np3,female,45,-2,ill\np4,male,28,1.125,well\n"

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from widemargin.data.readers.cells import CHUNK, MISSING, is_fraction, is_word, positions
-from widemargin.data.readers.header import Start, find_start
-from widemargin.data.readers.options import InputError, Options, quoted, require_memory, some
-from widemargin.data.readers.rows import HEAD, Row, Rows
+from widemargin.errors import InputError
+from widemargin.readers.cells import CHUNK, MISSING, is_fraction, is_word, positions
+from widemargin.readers.header import Start, find_start
+from widemargin.readers.options import Options, quoted, require_memory, some
+from widemargin.readers.rows import HEAD, Row, Rows
 
 TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from widemargin.data.readers.options import InputError, Options, require_memory, some
+from widemargin.errors import InputError
+from widemargin.readers.options import Options, require_memory, some
 
 MATRIX_NAMES = ("x", "data", "fea", "features")
 LABEL_NAMES = ("y", "label", "labels", "gnd", "target")

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from widemargin.geometry import enclosing_ball, largest_norm, weight_norm
 from widemargin.kernels import Kernel
+from widemargin.kernels.geometry import enclosing_ball, largest_norm, weight_norm
 
 linear = Kernel("linear").matrix
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 import widemargin
 from widemargin.arrays import Floats, Indices, Matrix
-from widemargin.data.readers.options import InputError
+from widemargin.errors import InputError
 from widemargin.kernels import resolve_gamma
 from widemargin.modelling.evaluation import DEFAULT_FOLDS, Fold, stratified_folds
 from widemargin.modelling.scaling import Scaler

@@ -11,11 +11,12 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
-from widemargin.data.readers.options import InputError, require_memory, some
-from widemargin.data.readers.schema import Samples
-from widemargin.modelling import methods
+from widemargin.errors import InputError
 from widemargin.modelling.evaluation import DEFAULT_FOLDS, Evaluation, Fold, evaluate, fit_rows
 from widemargin.modelling.model import Model
+from widemargin.readers.options import require_memory, some
+from widemargin.readers.schema import Samples
+from widemargin.training import methods
 
 MOST_NESTED = 2_000  # rows; with more, one held-out fifth is large enough to score on
 COPIES = 4  # of the data, at the peak: a fold, its scaled form, and the solver's own

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from widemargin.data.readers.cells import folded, is_fraction, is_number, is_word
-from widemargin.data.readers.options import InputError
-from widemargin.data.readers.rows import Row, usual_width
+from widemargin.errors import InputError
+from widemargin.readers.cells import folded, is_fraction, is_number, is_word
+from widemargin.readers.rows import Row, usual_width
 
 MOST_JUDGED = 200  # columns: those at the two ends say enough about a wide table
 
