@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 
 from widemargin.cli import options
 from widemargin.modelling.model_file import load_model
-from widemargin.training import methods, training
+from widemargin.training import fitting, methods
 
 
 @pytest.mark.parametrize("method", ["auto", *options.METHODS])
@@ -98,7 +98,7 @@ def test_a_formula_in_an_id_or_a_label_stays_text(run, patients):
 
 
 def test_large_data_is_tuned_on_a_sample_and_scored_on_a_held_out_fifth(run, patients, monkeypatch):
-    monkeypatch.setattr(training, "MOST_NESTED", 10)
+    monkeypatch.setattr(fitting, "MOST_NESTED", 10)
     monkeypatch.setitem(methods.METHODS, "kernel", methods.METHODS["kernel"]._replace(tuning_rows=20))
     patients.assign(ward=np.arange(60) // 6).to_csv("a.csv", index=False)
     result = run("train a.csv --group ward -o m --json")

@@ -15,19 +15,14 @@ from scipy import sparse
 
 from widemargin.errors import InputError
 from widemargin.estimators.base import MarginClassifier
-from widemargin.estimators.kernel import KernelSVM
-from widemargin.estimators.linear import LinearSVM
 from widemargin.files import atomic_path
-from widemargin.kernels import Kernel
+from widemargin.modelling import machines
 from widemargin.modelling.model import Model
 from widemargin.modelling.scaling import Scaler
 from widemargin.readers.options import require_memory
 from widemargin.readers.schema import MatrixSchema, TableSchema
-from widemargin.solvers.certificate import Certificate, Certificates
 
 FORMAT, VERSION = "widemargin model", 1
-KERNELS = ("poly", "rbf", "potential")
-CERTIFIED = ("objective", "converged", "n_iter", "dual_objective", "violation", "rounding")
 
 
 def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) -> None:
@@ -41,8 +36,7 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
         "classes": model.classes,
         "table" if isinstance(model.schema, TableSchema) else "matrix": asdict(model.schema),
         "scaler": scaler and {"fill": scaler.fill_, "offset": scaler.offset_, "scale": scaler.scale_},
-        "machines": _describe(model.estimator),
-        "certificates": [{key: getattr(c, key) for key in CERTIFIED} for c in model.estimator.certificate_],
+        **machines.stored(model.estimator),
     }
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
 
@@ -100,54 +94,11 @@ def _document(archive: zipfile.ZipFile, path: object) -> dict[str, Any]:
     return json.loads(text, object_hook=fetch)
 
 
-def _describe(estimator: Any) -> dict[str, Any]:
-    machines = {"multiclass": estimator.multiclass, "intercept": estimator.intercept_}
-    name = getattr(estimator, "kernel", "linear")
-    if name == "linear":
-        return machines | {"coef": estimator.coef_}
-    if name not in KERNELS:
-        raise ValueError("A model file cannot hold a precomputed kernel or a Python function.")
-    gamma = estimator.kernel_.gamma if hasattr(estimator, "kernel_") else estimator.gamma_
-    coefficients = getattr(estimator, "sparse_dual_coef_", None)
-    return machines | {
-        "kernel": {"name": name, "gamma": gamma, "degree": estimator.degree, "coef0": estimator.coef0},
-        "precision": np.dtype(getattr(estimator, "precision_", "float64")).name,
-        "support_vectors": estimator.support_vectors_,
-        "dual_coef": sparse.csr_matrix(estimator.dual_coef_) if coefficients is None else coefficients,
-    }
-
-
 def _model(document: dict[str, Any]) -> Model:
     schema = TableSchema(**document["table"]) if "table" in document else MatrixSchema(**document["matrix"])
-    classes, machines, scaling = document["classes"], document["machines"], document["scaler"]
+    scaling = document["scaler"]
     width = len(schema.indices if isinstance(schema, MatrixSchema) else schema.feature_names)
-    count = (
-        len(classes) * (len(classes) - 1) // 2
-        if machines["multiclass"] == "ovo" or len(classes) == 2
-        else len(classes)
-    )
-    shapes: list[tuple[Any, tuple[int, ...]]]
-    shapes = [(machines["intercept"], (count,)), *((array, (width,)) for array in (scaling or {}).values())]
-
-    # Any method's machines predict as one of these two estimators does.
-    estimator: Any
-    if "kernel" in machines:
-        kernel = Kernel(**machines["kernel"])
-        estimator = KernelSVM(
-            kernel=kernel.name, degree=kernel.degree, gamma=kernel.gamma, coef0=kernel.coef0
-        )
-        estimator._validate_params()
-        estimator.kernel_, estimator.precision_ = kernel, machines["precision"]
-        estimator.support_vectors_ = vectors = machines["support_vectors"]
-        estimator.sparse_dual_coef_ = sparse.csr_array(machines["dual_coef"])
-        shapes += [(vectors, (vectors.shape[0], width)), (machines["dual_coef"], (count, vectors.shape[0]))]
-    else:
-        estimator = LinearSVM()
-        estimator.coef_ = machines["coef"]
-        shapes += [(machines["coef"], (count, width))]
-    if any(array.shape != shape for array, shape in shapes):
+    if any(array.shape != (width,) for array in (scaling or {}).values()):
         raise ValueError("its arrays do not fit together")
-    estimator.multiclass, estimator.intercept_ = machines["multiclass"], machines["intercept"]
-    estimator.classes_, estimator.n_features_in_ = np.asarray(classes), width
-    estimator.certificate_ = Certificates(Certificate(**each) for each in document["certificates"])
-    return Model(estimator, classes, schema, scaling and Scaler.of(**scaling), document["about"])
+    estimator = machines.restored(document, width)
+    return Model(estimator, document["classes"], schema, scaling and Scaler.of(**scaling), document["about"])
