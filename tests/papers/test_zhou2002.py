@@ -69,3 +69,11 @@ def test_digits_are_the_first_sixes_and_nines_and_sizes_beyond_the_data_are_left
     records = list(digits.fast(data, 3, [4, 15, "all"]))
     assert [each["images"] for each in records] == ["4+4", "4+4", "10+20", "10+20"]
     assert {(each["test_size"], each["mean_errors"]) for each in records} == {(30, 0)}
+
+
+def test_all_digits_are_not_fitted_twice_when_another_size_takes_them_all():
+    y = np.tile([6, 9], 10)
+    X = np.random.default_rng(0).uniform(0, 20, (20, 5)) + 25 * y[:, None]
+    data = Dataset("mnist", "mnist_5k", X, y, X, y, value_range=(0, 255))
+    records = list(digits.fast(data, 3, [4, 10, "all"]))
+    assert [each["images"] for each in records] == ["4+4", "4+4", "10+10", "10+10"]

@@ -25,12 +25,12 @@ def fast(data: Dataset, p: float, per_class: list[Count]) -> Iterator[Record]:
 
 
 def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> Iterator[Record]:
-    """Sizes that the data cannot fill, as a stand-in may not, are left out."""
+    """Sizes that the data cannot fill are left out, and so is "all" where it repeats another size."""
     assert data.y_test is not None
     test = _first(data, data.X_test, data.y_test, "all")
-    available = min(np.count_nonzero(data.y == digit) for digit in DIGITS)
+    fewest, most = sorted(np.count_nonzero(data.y == digit) for digit in DIGITS)
     for count in dict.fromkeys(per_class):
-        if count != "all" and count > available:
+        if (fewest == most and most in per_class) if count == "all" else count > fewest:
             continue
         task = Task(_first(data, data.X, data.y, count), test, rbf(p))
         labels, radii = task.train[1], task.radii()
