@@ -1,5 +1,19 @@
 """The errors that widemargin raises. Imports stay light, so that `--help` is quick."""
 
+from importlib.util import find_spec
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line, with the place and the remedy."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs libraries that are not installed. The message is one line, with the command to run."""
+
+
+def require_extra(extra: str, feature: str, *modules: str) -> None:
+    """Raise `MissingExtraError` unless the top-level `modules`, which `extra` installs, are all there."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise MissingExtraError(
+            f'{feature} needs {" and ".join(missing)}. Run: pip install "widemargin[{extra}]"'
+        )
