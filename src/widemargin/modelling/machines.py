@@ -38,7 +38,7 @@ def _describe(estimator: Any) -> dict[str, Any]:
 
 
 def restored(document: dict[str, Any], width: int) -> Any:
-    """The estimator that a document holds, for `width` features. Raises `ValueError` if its parts disagree."""
+    """The estimator that a document holds, for `width` features. Parts that disagree raise ValueError."""
     classes, machines = document["classes"], document["machines"]
     count = (
         len(classes) * (len(classes) - 1) // 2
