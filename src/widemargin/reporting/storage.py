@@ -3,15 +3,12 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from widemargin.files import write_text
-
-# What a spreadsheet would run. A label such as "-8 dB" can call nothing, and keeps its spelling.
-FORMULA = re.compile(r"[=@\t\r]|[-+].*[^\w. ,%/+-]", re.DOTALL)
+from widemargin.spreadsheet import as_text
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -35,6 +32,4 @@ def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _written(cell: Any) -> Any:
-    if isinstance(cell, str) and FORMULA.match(cell):
-        return f"'{cell}"
-    return f"{cell:.8g}" if isinstance(cell, float) else cell
+    return f"{cell:.8g}" if isinstance(cell, float) else as_text(cell)
