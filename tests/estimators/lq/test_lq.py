@@ -99,15 +99,15 @@ def interruptible():
 @pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_ends_the_work_of_every_thread(genes, monkeypatch):
     """Each thread's grid would take thousands of iterations. The tenth brings the interrupt."""
-    calls, curve = [], cg._curve
+    calls, step = [], cg._step
 
     def counted(*arguments):
         calls.append(threading.get_ident())
         if len(calls) == 10:
             _thread.interrupt_main()
-        return curve(*arguments)
+        return step(*arguments)
 
-    monkeypatch.setattr(cg, "_curve", counted)
+    monkeypatch.setattr(cg, "_step", counted)
     with pytest.raises(KeyboardInterrupt):
         lq_path(
             *genes, np.geomspace(1e-9, 1e-8, 212), [1.0], solver="cg", tol=1e-300, max_iter=5000, n_jobs=2

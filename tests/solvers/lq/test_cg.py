@@ -9,6 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 
 from widemargin import LqSVM, lq_path
+from widemargin.solvers.lq import cg
+from widemargin.solvers.lq.design import Design
 
 
 def sample(n, d):
@@ -16,15 +18,15 @@ def sample(n, d):
     return X, 2.0 * y - 1, np.column_stack([X, np.ones(n)])
 
 
-def step_by_step(A, y, c, q, steps):
+def step_by_step(A, y, c, q, steps, start=None, freeze=True):
     """The method as the docs state it, for one point and with no shared work."""
 
     def f(w):
         return np.sum((1 - y * (A @ w)) ** 2) / 2 + c / q * np.sum(np.abs(w) ** q)
 
-    w, last = np.ones(A.shape[1]), None
+    w, last = np.ones(A.shape[1]) if start is None else start, None
     for _ in range(steps):
-        free = (w != 0) | (q >= 2)
+        free = (w != 0) | (q >= 2) | (not freeze)
         rw = np.array([c * abs(each) ** (q - 2) if each or q == 2 else 0 for each in w])
         g = (A.T @ (A @ w - y) + rw * w) * free
         d = -g if last is None else (-g + g @ g / (last[0] @ last[0]) * last[1]) * free
@@ -47,6 +49,37 @@ def test_the_grid_takes_the_steps_of_the_plain_method(shape):
     plain = np.array([[step_by_step(A, y, c, q, 12) for c in cs] for q in qs])
     assert_allclose(np.dstack([coefs, intercepts]), plain, atol=1e-6)
     assert (plain == 0).any()
+
+
+@pytest.mark.parametrize("freeze", [True, False])
+def test_chains_carry_w_and_fit_only_their_own_samples(freeze):
+    _, y, A = sample(20, 60)
+    points = [(0.5, 0.4), (0.5, 1.4), (0.5, 3.0), (8.0, 0.4)]
+    masks = 1.0 * (np.arange(20) % 14 != np.arange(14)[:, None])  # More chains than advance at once.
+    options = {"masks": masks, "freeze": freeze, "tol": 1e-300, "max_iter": 6}
+    last, count = {}, 0
+    for solved in cg.reweighted_cg(Design.of(A.T.copy()), y, [points] * 14, **options):
+        rows = masks[solved.chain] > 0
+        plain = step_by_step(A[rows], y[rows], *points[solved.position], 6, last.get(solved.chain), freeze)
+        assert_allclose(solved.w, plain, atol=1e-7)
+        last[solved.chain], count = solved.w, count + 1
+    assert count == 14 * len(points)
+
+
+def test_single_precision_products_reach_the_same_optimum():
+    _, y, A = sample(40, 100)
+    double, single = (
+        next(cg.reweighted_cg(Design.of(A.T.astype(precision)), y, [[(2.0, 1.6)]], tol=1e-9)).w
+        for precision in (np.float64, np.float32)
+    )
+    assert_allclose(single, double, atol=1e-4)
+
+
+@pytest.mark.parametrize("q", [0.01, 0.2, 1, 2, 3.8, 6])
+def test_the_reweighting_is_the_power(q):
+    w, rw = np.geomspace(1e-60, 1e30, 2001) * (-1) ** np.arange(2001), np.empty(2001)
+    cg._reweight(w, 3.0, float(q), rw)
+    assert_allclose(rw, 3 * np.abs(w) ** (q - 2), rtol=1e-12)
 
 
 def test_its_intercept_is_penalised():

@@ -12,10 +12,11 @@ from widemargin.solvers.lq import cg
 from widemargin.solvers.lq.descent import Descent
 from widemargin.solvers.lq.design import Regression, regression
 from widemargin.solvers.lq.newton import newton_path
-from widemargin.solvers.lq.objective import TOL
+from widemargin.solvers.lq.objective import TOL, Problem
 from widemargin.threads import Team
 
 Point = tuple[float, float]  # (c, q)
+CG_BLOCK = 90  # The grid points that one thread takes at a time, under the paper's method.
 
 
 @dataclass(frozen=True)
@@ -88,22 +89,21 @@ def solve_grid_by_cg(
     if fit_intercept:
         ones = np.ones((X.shape[0], 1), dtype=X.dtype)
         X = sparse.hstack([X, ones], format="csr") if sparse.issparse(X) else np.hstack([X, ones])
-    data = regression(X, signs, weights, centre=False, reduce=False)
-    design, (cs, qs) = data.design, np.array(points).T
-    if cg.uses_gram(design):
-        design.gram  # noqa: B018  (formed once, before the threads start)
-    # A block's rows should stay in the cache, unless the matrix that multiplies them is itself large.
-    size = max(32_000 // design.n_features, min(design.columns.size // (8 * design.n_features), 180), 1)
-    blocks = [slice(start, start + size) for start in range(0, len(points), size)]
+    data, tol = regression(X, signs, weights, centre=False), tol or cg.TAU_1
+    w = np.zeros((len(points), len(signs), X.shape[1]))
+    certificates: dict[tuple[int, int], Certificate] = {}
 
-    def solve(task: tuple[Floats, slice]) -> list[tuple[Floats, Certificate]]:
-        t, block = task
-        return cg.reweighted_cg(design, t, cs[block], qs[block], tol or cg.TAU_1, max_iter)
+    def solve(task: tuple[int, int]) -> None:
+        machine, first = task
+        t, chains = data.targets[machine], [[point] for point in points[first : first + CG_BLOCK]]
+        for solved in cg.reweighted_cg(data.design, t, chains, tol=tol, max_iter=max_iter or cg.MAX_ITER):
+            index = first + solved.chain
+            problem = Problem(data.design, t, *points[index])
+            w[index, machine, data.features] = solved.w
+            certificates[index, machine] = cg.certificate(problem, solved.w, solved.history, tol)
 
-    solved = team.map(solve, [(t, block) for t in data.targets for block in blocks])
-    flat = [solution for block in solved for solution in block]
-    by_point = [flat[index :: len(points)] for index in range(len(points))]
-    w = np.array([[solution[0] for solution in point] for point in by_point])
+    machines = range(len(signs))
+    team.map(solve, [(machine, first) for machine in machines for first in range(0, len(points), CG_BLOCK)])
     intercepts = w[..., -1] if fit_intercept else np.zeros(w.shape[:2])
-    certificates = [[solution[1] for solution in point] for point in by_point]
-    return Solutions(np.ascontiguousarray(w[..., :width]), intercepts, certificates, np.arange(width))
+    by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
+    return Solutions(np.ascontiguousarray(w[..., :width]), intercepts, by_point, np.arange(width))
