@@ -11,7 +11,8 @@ offline: false          # true, or WIDEMARGIN_OFFLINE=1, tries no connection
 strict: false           # true makes a failed download an error, in place of a stand-in
 
 verdicts:                 # when one of our numbers agrees with a published one
-  level: 0.95             # draws: it lies in this central share of ours; errors: intervals of this level overlap
+  level: 0.95             # draws: it lies in this central share of ours; errors: in our interval of this level
+  draws_factor: 2         # draws: undecided if our mean is also off by more than this factor
   support_tolerance: 0.25 # support vectors: within this share
   ratio_factor: 1.5       # a ratio from one fit, such as R^2/m^2: within this factor
   magnitude_decades: 0.5  # a number printed as a power of ten: within this many decades

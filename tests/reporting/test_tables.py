@@ -68,9 +68,9 @@ def test_a_cell_given_twice_is_an_error():
 
 def test_spread_void_draws_and_fitted_cells_are_shown():
     grid = arrange(table([Row("a", REAL, {"count": fitted(draws([90, np.nan, 110]))})], printed("a")))
-    assert [str(line.places[0]) for line in grid.lines] == ["✓ 100† [90.5, 110]", "100"]
+    assert [str(line.places[0]) for line in grid.lines] == ["✓ 100† (1.00) [90.5, 110]", "100"]
     assert "1 of 3 draws" in grid.notes[0]
-    assert "fitted" in grid.notes[-1]
+    assert "matches the paper" in grid.notes[-1]
 
 
 def test_transposing_swaps_rows_and_columns():
@@ -96,6 +96,7 @@ def test_csv_has_ours_beside_the_published(tmp_path):
             "count": "110",
             "count published": "100",
             "count verdict": "not comparable",
+            "count marks": "stand-in",
             "data": "digits (stand-in for usps)",
         }
     ]
@@ -106,7 +107,9 @@ AWKWARD = r"[x] | <b> 50% & R²/m² ε_1 \input{y} #$~^"
 
 def test_text_stays_text_in_markdown_and_csv(tmp_path):
     write_table(table([row(AWKWARD, 1), row("=1+1", 2), row("-8 dB", -3)]), tmp_path / "table1")
-    assert r"| [x] \| \<b\> 50% & R²/m² ε\_1 \\input{y} #$~^ | 1 |" in (tmp_path / "table1.md").read_text()
+    assert r"| [x] \| \<b\> 50% & R²/m² ε\_1 \\input{y} #$~^ | 1 |" in " ".join(
+        (tmp_path / "table1.md").read_text().split()
+    )
     assert (tmp_path / "table1.csv").read_text().splitlines()[2:] == ["'=1+1,2,usps", "-8 dB,-3,usps"]
 
 

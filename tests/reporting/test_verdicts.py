@@ -20,12 +20,12 @@ def test_wilson_interval_is_scipys(trials, share):
 @pytest.mark.parametrize(
     ("value", "agreeing", "differing"),
     [
-        (values.draws(range(101)), [2.6, 50, 97.4], [2.4, 97.6]),
+        (values.draws(range(100, 201)), [102.6, 150, 197.4], [102.4, 197.6]),
         (values.draws([0, 0, 0]), [0], [0.01]),
         (values.draws([1, np.nan, 3]), [2], [3.5]),
-        # 150 of 10,000 gives [1.28, 1.76]%; 110 gives [0.91, 1.32]% and 100 gives [0.82, 1.21]%.
-        (values.error_rate(150, 10_000), [1.1, 1.5, 2.0], [1.0, 2.1]),
-        (values.error_count(150, 10_000), [110, 200], [100, 210]),
+        # 150 of 10,000 gives [1.28, 1.76]%.
+        (values.error_rate(150, 10_000), [1.29, 1.5, 1.75], [1.1, 1.27, 1.77]),
+        (values.error_count(150, 10_000), [128, 175], [127, 176]),
         (values.error_rate(0, 628), [0], [2]),
         (values.support_vectors(125), [100, 166], [99, 167]),
         (values.ratio(150), [100, 225], [99, 226]),
@@ -43,7 +43,6 @@ def test_times_and_empty_draws_are_not_comparable(value):
 
 
 @given(st.integers(0, 500), st.integers(0, 500))
-def test_binomial_verdict_is_symmetric_and_ignores_the_unit(ours, theirs):
+def test_binomial_verdict_ignores_the_unit(ours, theirs):
     verdict = RULES.judge(values.error_count(ours, 500), theirs)
-    assert verdict == RULES.judge(values.error_count(theirs, 500), ours)
     assert verdict == RULES.judge(values.error_rate(ours, 500), theirs / 5)

@@ -1,7 +1,7 @@
 """All that a run found for one paper."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +26,16 @@ class Chapter:
     results: Results
     exhibits: list[Exhibit]
     claims: list[Judgement]
+    article: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, records: list[str], exhibits: list[str], claims: str, **about: Any) -> "Chapter":
+        judged = read_json(Path(claims))
         return cls(
             results=Results([JobResult.load(Path(file)) for file in records]),
             exhibits=[Exhibit.load(Path(file)) for file in exhibits],
-            claims=[Judgement(**fields) for fields in read_json(Path(claims))],
+            claims=[Judgement(**fields) for fields in judged["claims"]],
+            article=judged["article"],
             **about,
         )
 
@@ -44,7 +47,9 @@ class Chapter:
     def tally(self) -> Counter[str]:
         """Numbers and claims by verdict. Fitted cells are no independent evidence, and are counted apart."""
         numbers = Counter(
-            f"fitted {cell.verdict}" if cell.fitted and cell.verdict in (AGREES, DIFFERS) else cell.verdict
+            f"{cell.marks[0]} {cell.verdict}"
+            if cell.marks and cell.verdict in (AGREES, DIFFERS)
+            else cell.verdict
             for cell in self.judged
         )
         return numbers + Counter(claim.verdict for claim in self.claims)

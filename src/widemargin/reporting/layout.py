@@ -1,14 +1,16 @@
 """Cells arranged as a grid of text, once for Markdown, LaTeX and the page."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from widemargin.reporting.exhibits import Exhibit
+from widemargin.reporting.marks import ARITHMETIC, FITTED, MEANINGS, OWN_POINTS, PRINTED_TWICE
 from widemargin.reporting.tables import Cell
-from widemargin.reporting.verdicts import AGREES, DIFFERS, NOT_RUN
+from widemargin.reporting.verdicts import AGREES, DIFFERS, NOT_RUN, UNDECIDED
 
-MARKS = {AGREES: "✓", DIFFERS: "×"}  # noqa: RUF001
-FITTED = "†"
+SIGNS = {AGREES: "✓", DIFFERS: "×", UNDECIDED: "?"}  # noqa: RUF001
+FOOTNOTES = {FITTED: "†", ARITHMETIC: "‡", PRINTED_TWICE: "§", OWN_POINTS: "¶"}
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,16 @@ class Text:
     text: str = ""
     verdict: str = ""
     spread: str = ""
+    cell: Cell | None = None
+
+    @property
+    def ratio(self) -> str:
+        """Ours over published, in parentheses."""
+        ratio = self.cell.ratio if self.cell else None
+        return "" if ratio is None else f"({ratio:.2f})" if 0.1 <= ratio < 10 else f"({number(ratio)})"
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [MARKS.get(self.verdict), self.text, self.spread]))
+        return " ".join(filter(None, [SIGNS.get(self.verdict), self.text, self.ratio, self.spread]))
 
 
 @dataclass(frozen=True)
@@ -49,25 +58,45 @@ def number(value: float) -> str:
 def arrange(table: Exhibit) -> Grid:
     notes = table.notes + _legend(table.cells)
     if table.layout == "list":
-        lines = [Line([cell.row, _titled(cell)], [_ours(cell), Text(cell.published)]) for cell in table.cells]
-        return Grid(["", ""], ["ours", "published"], lines, notes)
+        return Grid(["", ""], ["ours", "published"], _listed(table.cells), notes)
 
     titles = {cell.column: _titled(cell) for cell in sorted(table.cells, key=lambda cell: bool(cell.unit))}
-    at = {(cell.row, titles[cell.column]): cell for cell in table.cells}
-    if table.layout == "transposed":
-        at = {(column, row): cell for (row, column), cell in at.items()}
-    rows, columns = (list(dict.fromkeys(key[axis] for key in at)) for axis in (0, 1))
-    side_by_side = any(cell.published for cell in table.cells)
-    lines = []
-    for row in rows:
-        cells = [at.get((row, column), Cell("", "", "")) for column in columns]
-        ours, theirs = [_ours(cell) for cell in cells], [Text(cell.published) for cell in cells]
-        has_ours = any(place.text for place in ours)
-        if has_ours:
-            lines.append(Line([row, "ours"] if side_by_side else [row], ours))
-        if any(place.text for place in theirs):
-            lines.append(Line(["" if has_ours else row, "published"], theirs, published=True))
-    return Grid(["", ""] if side_by_side else [""], columns, lines, notes)
+    rows: dict[str, dict[str, dict[str, Cell]]] = {}  # by row, then by reading, then by column
+    columns: dict[str, None] = {}
+    for cell in table.cells:
+        row, column = cell.row, titles[cell.column]
+        if table.layout == "transposed":
+            row, column = column, row
+        rows.setdefault(row, {}).setdefault(cell.other_reading, {})[column] = cell
+        columns[column] = None
+    lines = [line for row, readings in rows.items() for line in _lines(row, readings, list(columns))]
+    if any(cell.published or cell.reading for cell in table.cells):
+        return Grid(["", ""], list(columns), lines, notes)
+    return Grid([""], list(columns), [Line(line.labels[:1], line.places) for line in lines], notes)
+
+
+def _lines(row: str, readings: dict[str, dict[str, Cell]], columns: list[str]) -> Iterator[Line]:
+    """One row of a grid: a line for each of our readings, and then the published line."""
+    for _, cells in sorted(readings.items(), key=lambda each: bool(each[0])):
+        ours = [_ours(cells[column]) if column in cells else Text() for column in columns]
+        if any(place.text for place in ours):
+            yield Line([row, next((cell.reading for cell in cells.values() if cell.reading), "ours")], ours)
+            row = ""
+    printed = {column: cell.published for column, cell in readings.get("", {}).items()}
+    if any(printed.values()):
+        yield Line([row, "published"], [Text(printed.get(column, "")) for column in columns], published=True)
+
+
+def _listed(cells: list[Cell]) -> list[Line]:
+    """One number a line, with its other readings below it."""
+    places = list(dict.fromkeys((cell.row, cell.column) for cell in cells))
+    return [
+        Line(
+            ["" if cell.other_reading else cell.row, ", ".join(filter(None, [_titled(cell), cell.reading]))],
+            [_ours(cell), Text(cell.published)],
+        )
+        for cell in sorted(cells, key=lambda cell: places.index((cell.row, cell.column)))
+    ]
 
 
 def _titled(cell: Cell) -> str:
@@ -81,15 +110,16 @@ def _ours(cell: Cell) -> Text:
     spread = ""
     if cell.spread and cell.low is not None and cell.high is not None:
         spread = f"[{number(cell.low)}, {number(cell.high)}]"
-    return Text(text + FITTED * cell.fitted, cell.verdict, spread)
+    text += "".join(FOOTNOTES.get(mark, "") for mark in cell.marks)
+    return Text(text, cell.verdict, spread, cell)
 
 
 def _legend(cells: list[Cell]) -> list[str]:
     notes = []
-    if any(cell.verdict in MARKS for cell in cells):
-        notes.append(f"{MARKS[AGREES]} agrees with the published value; {MARKS[DIFFERS]} differs from it.")
+    if any(cell.verdict in SIGNS for cell in cells):
+        signs = "; ".join(f"{sign} {verdict}" for verdict, sign in SIGNS.items())
+        notes.append(f"{signs}. In parentheses: ours over published.")
     if any(cell.spread for cell in cells):
         notes.append("Brackets hold the central range of the draws, beside their mean.")
-    if any(cell.fitted for cell in cells):
-        notes.append(f"{FITTED} rests on a convention that was fitted to the paper: no independent evidence.")
-    return notes
+    used = {mark for cell in cells for mark in cell.marks}
+    return notes + [f"{sign} {MEANINGS[mark]}." for mark, sign in FOOTNOTES.items() if mark in used]

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from widemargin.files import write_text
 from widemargin.reporting.chapters import Chapter
-from widemargin.reporting.layout import MARKS, arrange
+from widemargin.reporting.layout import SIGNS, arrange
 from widemargin.reporting.verdicts import Rules
 
 
@@ -29,6 +29,6 @@ def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, path: P
         absent=list(dict.fromkeys(job.data for job in jobs if job.data.notice)),
         origins=[job.provenance for job in jobs],
         arrange=arrange,
-        marks=MARKS,
+        marks=SIGNS,
     )
     write_text(path, page)

@@ -12,6 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_info
+
 LIBRARIES = ("widemargin", "numpy", "scipy", "scikit-learn", "numba", "pyomo", "highspy", "snakemake")
 
 
@@ -26,6 +28,7 @@ def provenance(started: float, threads: int) -> dict[str, Any]:
         "threads": threads,
         "commit": _commit(),
         "machine": f"{_processor()}, {os.cpu_count()} cores, {platform.system()}",
+        "blas": _blas(),
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
 
@@ -39,6 +42,21 @@ def _commit() -> str:
 
 
 def _processor() -> str:
+    """The processor's name and model number. A virtual machine gives many models one name."""
     info = Path("/proc/cpuinfo")  # platform.processor() is empty on Linux
-    named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
-    return named[1] if named else platform.processor() or platform.machine()
+    fields = dict(re.findall(r"^(.+?)\s*: (.+)$", info.read_text() if info.exists() else "", re.MULTILINE))
+    name = fields.get("model name") or platform.processor() or platform.machine()
+    model = [
+        f"{key} {fields[key]}" for key in ("cpu family", "model", "stepping", "CPU part") if key in fields
+    ]
+    return f"{name} ({', '.join(model)})" if model else name
+
+
+def _blas() -> str:
+    """Each BLAS that the job loaded, with the kernel that it picked for this processor."""
+    libraries = {
+        f"{each['internal_api']} {each['version']} ({each.get('architecture') or 'unknown'} kernel)"
+        for each in threadpool_info()
+        if each["user_api"] == "blas"
+    }
+    return ", ".join(sorted(libraries)) or "unknown"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,12 @@ class Published(Settings):
     unit: str
     kind: Literal["result", "quoted", "protocol"]
     source: str
+
+    @property
+    def rounding(self) -> float:
+        """Half a unit in the last printed place: 1.1 stands for 1.05 to 1.15. Counts and zero are exact."""
+        number = Decimal(self.value)
+        return 0.0 if self.unit == "count" or not number else 10.0 ** int(number.as_tuple().exponent) / 2
 
 
 def read_published(path: Path) -> list[Published]:

@@ -1,12 +1,13 @@
 """What a table, figure or claim is given: the records of the jobs that it needs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from widemargin.reporting.published import Published
 from widemargin.reporting.records import DataUsed, JobResult, Record
+from widemargin.reporting.verdicts import Rules
 
 Patterns = str | tuple[str, ...]
 
@@ -25,11 +26,16 @@ def describe(data: Iterable[DataUsed]) -> str:
 
 @dataclass(frozen=True)
 class Results:
-    """Records in the order of their jobs, with the paper's config section as ``settings``."""
+    """Records in the order of their jobs, with the paper's config section as ``settings``.
+
+    ``rules`` say when a number agrees, and ``reduced`` that the run was smaller than the paper's.
+    """
 
     jobs: Sequence[JobResult]
     settings: Any = None
     printed: Sequence[Published] = ()
+    rules: Rules = field(default_factory=Rules)
+    reduced: bool = False
 
     def __iter__(self) -> Iterator[Record]:
         return (record for job in self.jobs for record in job.records)
@@ -45,6 +51,13 @@ class Results:
     def of(self, jobs: Patterns) -> "Results":
         """The results of the jobs whose names match, such as ``"usps-*"``."""
         return replace(self, jobs=[job for job in self.jobs if matches(job.job, jobs)])
+
+    def without_stand_ins(self) -> "Results":
+        """The results on the paper's own data. If only stand-ins were run, the output says "not run"."""
+        own = replace(self, jobs=[job for job in self.jobs if not job.data.stand_in])
+        if len(self) and not len(own):
+            raise NotRun("it is about the paper's own data, for which there is only a stand-in")
+        return own
 
     def where(self, **wanted: Any) -> "Results":
         """The records with these values of ``method``, ``data`` (the name asked for) and parameters."""

@@ -32,4 +32,6 @@ def csv_text(header: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _written(cell: Any) -> Any:
+    if isinstance(cell, list):
+        cell = "; ".join(map(str, cell))
     return f"{cell:.8g}" if isinstance(cell, float) else as_text(cell)

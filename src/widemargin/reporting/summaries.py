@@ -10,8 +10,9 @@ from widemargin.reporting.storage import write_csv
 
 def write_comparison(chapters: Sequence[Chapter], path: Path) -> None:
     header = ["paper", "table", "row", "column", "published", "ours", "low", "high", "data", "verdict"]
+    header += ["ratio", "marks", "reading", "rule"]
     rows = (
-        asdict(cell) | {"paper": chapter.name, "data": cell.data + " (fitted convention)" * cell.fitted}
+        asdict(cell) | {"paper": chapter.name, "ratio": cell.ratio}
         for chapter in chapters
         for cell in chapter.judged
     )
@@ -25,4 +26,5 @@ def write_claims(chapters: Sequence[Chapter], reduced: bool, path: Path) -> None
         for chapter in chapters
         for claim in chapter.claims
     )
-    write_csv(path, ["paper", "claim", "data", "evidence", "verdict"], rows)
+    header = ["paper", "claim", "data", "evidence", "verdict", "outcome", "marks", "reading", "rule", "name"]
+    write_csv(path, header, rows)

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from widemargin.reporting.marks import ARITHMETIC, FITTED, PRINTED_TWICE
+
 
 @dataclass(frozen=True)
 class Value:
@@ -16,14 +18,19 @@ class Value:
     unit: str = ""
     draws: tuple[float, ...] = ()
     trials: int = 0
-    fitted: bool = False
+    bound: Literal["", "at most", "at least"] = ""
+    marks: tuple[str, ...] = ()
 
 
-def draws(values: ArrayLike, unit: str = "") -> Value:
-    """The mean and spread over random draws. Draws that are NaN are left out, and the table counts them."""
+def draws(values: ArrayLike, unit: str = "", trials: int = 0) -> Value:
+    """The mean and spread over random draws. Draws that are NaN are left out, and the table counts them.
+
+    For error rates in percent, ``trials`` is the size of the test set.
+    """
     each = np.ravel(np.asarray(values, dtype=float))
     known = each[~np.isnan(each)]
-    return Value(float(known.mean()) if len(known) else np.nan, "draws", unit, tuple(each.tolist()))
+    mean = float(known.mean()) if len(known) else np.nan
+    return Value(mean, "draws", unit, tuple(each.tolist()), trials)
 
 
 def error_rate(errors: float, trials: int) -> Value:
@@ -55,6 +62,31 @@ def seconds(times: ArrayLike) -> Value:
     return replace(draws(times, "s"), kind="time")
 
 
+def at_most(value: Value) -> Value:
+    """The published number is an upper bound on this value: "at most", "as low as"."""
+    return replace(value, bound="at most")
+
+
+def at_least(value: Value) -> Value:
+    """The published number is a lower bound on this value: "at least", "more than"."""
+    return replace(value, bound="at least")
+
+
+def marked(value: Value, *marks: str) -> Value:
+    """Add any of the marks in ``widemargin.reporting.marks``."""
+    return replace(value, marks=(*value.marks, *marks))
+
+
+def arithmetic(value: Value) -> Value:
+    """Mark a value that needs no experiment, such as a binomial coefficient."""
+    return marked(value, ARITHMETIC)
+
+
+def printed_twice(value: Value) -> Value:
+    """Mark the second place where the paper prints one result."""
+    return marked(value, PRINTED_TWICE)
+
+
 def fitted(value: Value) -> Value:
     """Mark a value that rests on a convention chosen because it matches the paper."""
-    return replace(value, fitted=True)
+    return marked(value, FITTED)

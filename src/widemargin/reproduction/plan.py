@@ -137,8 +137,9 @@ class PaperPlan:
         return spec("table", self._module("tables"), **shared, **judging)
 
     def claims_spec(self) -> str:
-        module = self._module("claims")
-        return spec("claims", module, paper=self.name, settings=self.settings, upstream=self.upstream())
+        modules = self._module("claims"), self._module("article")
+        shared = {"paper": self.name, "settings": self.settings, "upstream": self.upstream()}
+        return spec("claims", *modules, **shared, rules=self.config.verdicts, reduced=self.config.reduced)
 
     def chapter(self) -> dict[str, Any]:
         """What the page and MLflow are told of the paper."""

@@ -11,11 +11,11 @@ from widemargin.reporting.results import Results, describe
 from widemargin.reproduction.config import declaration
 
 
-def load_results(paper: str, settings: dict[str, Any], inputs: list[Path]) -> Results:
+def load_results(paper: str, settings: dict[str, Any], inputs: list[Path], **judging: Any) -> Results:
     records = [JobResult.load(file) for file in inputs if file.suffix == ".json"]
     printed = [line for file in inputs if file.suffix == ".csv" for line in read_published(file)]
     section = declaration(paper).settings.model_validate(settings)
-    return Results(records, section, printed)
+    return Results(records, section, printed, **judging)
 
 
 def start_exhibit(paper: str, item: Item, results: Results, reduced: bool) -> Exhibit:

@@ -23,7 +23,7 @@ def run(
     reduced: bool,
     **_: Any,
 ) -> None:
-    results = load_results(paper, settings, inputs)
+    results = load_results(paper, settings, inputs, rules=rules, reduced=reduced)
     table = start_exhibit(paper, item, results, reduced)
     table.layout, table.beyond = item.layout, table.beyond and not item.covers
     fill = resolve_name(f"widemargin.papers.{paper}.tables:{item.name}")
