@@ -37,7 +37,7 @@ def _wide(table: Exhibit) -> tuple[list[str], list[dict[str, Any]]]:
         if cell.data not in row["data"]:
             row["data"] = "; ".join(filter(None, [row["data"], cell.data]))
         for part, title in parts.items():
-            if (value := getattr(cell, part)) not in (None, "", []):
+            if (value := getattr(cell, part)) or value == 0:
                 row[title.format(cell.column)] = value
     titles = dict.fromkeys(title.format(cell.column) for cell in table.cells for title in parts.values())
     used = [title for title in [*titles, "reading"] if any(title in row for row in rows.values())]

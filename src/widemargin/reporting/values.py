@@ -18,6 +18,7 @@ class Value:
     unit: str = ""
     draws: tuple[float, ...] = ()
     trials: int = 0
+    machines: int = 1
     bound: Literal["", "at most", "at least"] = ""
     marks: tuple[str, ...] = ()
 
@@ -38,9 +39,9 @@ def error_rate(errors: float, trials: int) -> Value:
     return Value(100 * errors / trials, "binomial", "%", trials=trials)
 
 
-def error_count(errors: float, trials: int) -> Value:
-    """One fit's errors, as a count."""
-    return Value(errors, "binomial", trials=trials)
+def error_count(errors: float, trials: int, machines: int = 1) -> Value:
+    """One fit's errors, as a count, or the mean count of several ``machines`` that each had these trials."""
+    return Value(errors, "binomial", trials=trials, machines=machines)
 
 
 def support_vectors(count: float) -> Value:

@@ -34,7 +34,7 @@ class Rules(Settings):
         """The central part of the draws, or the binomial interval."""
         if value.kind == "binomial":
             whole = 100 if value.unit == "%" else value.trials
-            low, high = wilson(value.ours / whole, value.trials, self.level)
+            low, high = wilson(value.ours / whole, value.trials * value.machines, self.level)
             return low * whole, high * whole
         if len(value.draws) > 1 and math.isfinite(value.ours):
             low, high = np.nanquantile(value.draws, [(1 - self.level) / 2, (1 + self.level) / 2])
@@ -59,10 +59,10 @@ class Rules(Settings):
 
     def explain(self, value: Value) -> str:
         """The rule that ``judge`` applies to this value, as a sentence."""
-        level = f"{100 * self.level:g}%"
+        level, trials = f"{100 * self.level:g}%", value.trials * value.machines
         one_error = f" and by more than one test error in {value.trials:,}" * bool(value.trials)
         near = {
-            "binomial": f"the published value lies in our {level} interval, from {value.trials:,} trials",
+            "binomial": f"the published value lies in our {level} interval, from {trials:,} trials",
             "draws": f"the published value lies in the central {level} of our {len(value.draws)} draws",
             "support": f"ours is within {100 * self.support_tolerance:g}% of the published value",
             "ratio": f"the two are within a factor of {self.ratio_factor:g}",
