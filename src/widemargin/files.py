@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -18,6 +18,11 @@ READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 def open_content(path: Path, mode: str = "rb", **options: Any) -> Any:
     """Open a file for reading, decompressed if its suffix says so."""
     return COMPRESSIONS.get(path.suffix.lower(), open)(path, mode, **options)
+
+
+def decompressed(file: IO[bytes], suffix: str) -> IO[bytes]:
+    """The content of an open file, whose own position then tells how much of it has been used."""
+    return COMPRESSIONS[suffix.lower()](file) if suffix.lower() in COMPRESSIONS else file
 
 
 @contextmanager

@@ -60,10 +60,11 @@ SAVED_AS = {
 def test_each_way_of_saving_gives_the_same_samples(read, form):
     trained = read(CLEAN)
     for samples in (read(SAVED_AS[form]), read(SAVED_AS[form], like=trained)):
-        assert_array_equal(samples.X[:4], X)
+        rows = np.flatnonzero(samples.ids != "")[:4]
+        assert_array_equal(samples.X[rows], X)
         assert samples.schema.feature_names == ["age", "dose", "sex=female", "sex=male"]
         assert [label.lower() for label in samples.labels if label] == LABELS
-        assert samples.ids.tolist()[:4] == ["p1", "p2", "p3", "p4"]
+        assert samples.ids[rows].tolist() == ["p1", "p2", "p3", "p4"]
 
 
 @pytest.mark.parametrize(("suffix", "module"), [(".gz", gzip), (".bz2", bz2), (".XZ", lzma)])

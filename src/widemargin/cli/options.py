@@ -32,6 +32,7 @@ reading = together(
     click.argument("data", type=FILE),
     _column("--label", "The label: a name, a position from 1, 'first' or 'last'."),
     click.option("--labels", type=FILE, metavar="FILE", help="Labels in a second file, joined by sample id."),
+    click.option("--na-labels", type=click.Choice(["class", "missing"]), help="What a label spelt NA is."),
     _column("--id", "The column that names the samples."),
     click.option("--transpose", is_flag=True, help="Samples are in columns, and features in rows."),
     click.option("--format", type=click.Choice(get_args(Format)), help="By default, from name and content."),

@@ -13,6 +13,7 @@ from widemargin.errors import InputError
 from widemargin.estimators.base import MarginClassifier
 from widemargin.estimators.machines import winners
 from widemargin.modelling.scaling import Scaler
+from widemargin.readers.cells import typed_labels
 from widemargin.readers.matrices import conformed
 from widemargin.readers.samples import frame_samples, read_samples
 from widemargin.readers.schema import MatrixSchema, Schema, TableSchema
@@ -54,9 +55,15 @@ class Model:
     def feature_names(self) -> list[str]:
         return self.schema.feature_names
 
+    @property
+    def classes_(self) -> np.ndarray:
+        """The `classes` as `predict` gives them. Those that a file spelt as numbers are numbers."""
+        is_from_file = "held_out" in self.about  # An estimator's own labels already have their type.
+        return typed_labels(self.classes) if is_from_file else np.asarray(self.classes)
+
     def predict(self, data: Any) -> np.ndarray:
         """The label of each row of a file, a DataFrame (matched by column name) or a matrix."""
-        return np.asarray(self.classes)[winners(self.decision_function(data))]
+        return self.classes_[winners(self.decision_function(data))]
 
     def decision_function(self, data: Any) -> Floats:
         """A score for each class; with two classes, one score that is positive for `classes[1]`."""

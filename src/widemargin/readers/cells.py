@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -64,6 +65,12 @@ def numbers(cells: pa.Array, mark: str) -> np.ndarray:
     return values
 
 
+def has_number_with_comma(cells: pa.Array) -> bool:
+    with_comma = cells.filter(pc.match_substring(cells, ","))
+    some = with_comma[:100]  # Where there are any, these few nearly always show it.
+    return any((~np.isnan(numbers(part, mark))).any() for part in (some, with_comma) for mark in ",.")
+
+
 def contains(cells: pa.Array, text: str) -> bool:
     return bool(pc.any(pc.match_substring(cells, text)).as_py())
 
@@ -92,6 +99,19 @@ def unify(values: Iterable[str]) -> dict[str, str]:
         is_odd = any(v not in (v.lower(), v.upper(), v.title(), v.capitalize()) for v in group)
         unified |= {value: value if is_code or is_odd else group[0] for value in group}
     return unified
+
+
+def typed_labels(labels: list[Any]) -> np.ndarray:
+    """A file's labels in the type that pandas gives them: whole numbers, fractions, truth values or text."""
+    if all(isinstance(label, str) for label in labels):
+        if {label.lower() for label in labels} == {"true", "false"} and len(labels) == 2:
+            return np.array([label.lower() == "true" for label in labels])
+        # Codes such as 007 stay text, and so do digits that a float cannot tell apart.
+        if all(_is_plain(label) and len(label) < 16 and not re.match(r"0\d", label) for label in labels):
+            values = np.array(list(map(float, labels)))
+            if len(set(values)) == len(labels) and np.abs(values).max() < 1e15:
+                return values if (values % 1).any() else values.astype(np.int64)
+    return np.asarray(labels)
 
 
 def positions(wanted: Iterable[str], among: Iterable[str]) -> np.ndarray:

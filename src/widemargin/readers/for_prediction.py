@@ -3,17 +3,17 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from widemargin.errors import InputError
 from widemargin.readers import roles
 from widemargin.readers.cells import positions
-from widemargin.readers.features import Numbers, with_indicators
+from widemargin.readers.features import with_indicators
 from widemargin.readers.labels import LabelFile, header_hints
+from widemargin.readers.layout import read_table
+from widemargin.readers.numbers import Numbers
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.rows import Rows
 from widemargin.readers.schema import Samples, TableSchema, as_array
-from widemargin.readers.table import Table, read_table
+from widemargin.readers.table import Table
 
 
 def table_samples(
@@ -25,8 +25,9 @@ def table_samples(
     notes: list[str],
 ) -> Samples:
     hints = None if schema.unnamed_columns else header_hints([*schema.columns, schema.label], label_file)
-    table = read_table(source, rows, options, hints, options.transpose, notes)
-    across, down = ((positions(schema.columns, names) >= 0).sum() for names in (table.names, table.column(0)))
+    table = read_table(source, rows, options, hints, options.transpose, notes, keep_rows=True)
+    across = (positions(schema.columns, table.names) >= 0).sum()
+    down = (positions(schema.columns, table.column(0)) >= 0).sum() if across < len(schema.columns) else 0
     table = table.oriented(options.transpose or (down > across and table.header_line is not None), notes)
     if schema.unnamed_columns:
         table = _by_position(table, schema.unnamed_columns, schema.label, notes)
@@ -34,14 +35,6 @@ def table_samples(
     numeric, textual = columns[: len(schema.numbers)], columns[len(schema.numbers) :]
 
     numbers = Numbers(table, options.decimal)
-    if table.is_transposed:
-        samples = np.array(table.column(0))
-        is_described = numbers.is_word[:, numeric].any(axis=1) | (samples == "")
-        is_annotation = is_described & ~numbers.is_number[:, numeric].any(axis=1)
-        if 0 < is_annotation.mean() < 1:
-            notes.append(f"Left out as annotation: {some(samples[is_annotation])}.")
-            table = table.only_rows(np.flatnonzero(~is_annotation))
-            numbers = Numbers(table, options.decimal)
     X, _ = numbers.matrix(numeric, notes, schema.decimal)
     X = with_indicators(X, table, textual, schema.categories, notes)
 
@@ -53,7 +46,7 @@ def table_samples(
     unused = sorted(set(range(table.shape[1])) - {*columns, *label})
     ids = [0] if table.is_transposed else find(options.id, "--id", schema.id)
     ids = ids or roles.find_ids(table, unused)[:1]
-    labels = table.words(*label) if label else None
+    labels = roles.label_words(table, label[0], options.na_labels or "missing") if label else None
     if label_file:
         labels, _ = label_file.join(table, ids or label_file.id_column_of(table), notes)
     if extra := sorted(

@@ -6,13 +6,16 @@ import numpy as np
 
 from widemargin.errors import InputError
 from widemargin.readers import roles
+from widemargin.readers.annotations import counts_unassigned_reads
 from widemargin.readers.cells import folded, positions
-from widemargin.readers.features import Numbers, sort_columns, with_indicators
+from widemargin.readers.features import sort_columns, with_indicators
 from widemargin.readers.labels import LabelFile, header_hints
+from widemargin.readers.layout import read_table
+from widemargin.readers.numbers import Numbers
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.rows import Rows
 from widemargin.readers.schema import Samples, TableSchema, as_array
-from widemargin.readers.table import Table, read_table
+from widemargin.readers.table import Table
 
 
 def table_samples(
@@ -21,6 +24,10 @@ def table_samples(
     named = [options.label, options.id, options.group, *options.ignore, *options.text, *options.number]
     hints = header_hints([name for name in named if name and not name.isdecimal()], label_file)
     table = read_table(source, rows, options, hints, options.transpose or None, notes)
+    if table.has_samples_in_columns and not (label_file or options.label):
+        raise InputError(
+            f"{source} has no labels. Give --labels FILE: a CLS file, a list, or ids and labels."
+        )
     transpose = options.transpose or bool(label_file and label_file.names_columns_of(table))
     table = table.oriented(transpose, notes)
     use = _assign_columns(table, rows, options, label_file, notes)
@@ -30,11 +37,13 @@ def table_samples(
         labels, groups = label_file.join(table, use.ids, notes)
     else:
         where = f"{source}: the label {quoted(table.names[use.label[0]])}"
-        labels, groups = table.words(*use.label), None
+        labels, groups = roles.label_words(table, use.label[0], options.na_labels), None
         if places := [table.row_place(row) for row, label in enumerate(labels) if not label]:
             notes.append(f"Left out {len(places):,} without a label, such as {', '.join(places[:3])}.")
-    kept = np.flatnonzero(labels)
-    labels = roles.unified([labels[row] for row in kept], "the label", notes)
+    kept = np.flatnonzero(np.array(labels, dtype=object))
+    labels = list(filter(None, labels))
+    if not (label_file.is_exact if label_file else table.names[use.label[0]] in table.categories):
+        labels = roles.unified(labels, "the label", notes)
     if objection := roles.objection_to_classes(labels):
         raise InputError(f"{where} {objection}.")
     table = table.only_rows(kept)
@@ -84,9 +93,15 @@ def _assign_columns(
     def free() -> list[int]:
         return sorted(set(range(table.shape[1])) - {*label, *ids, *group, *ignored})
 
-    text = {*find("--text", *options.text), *positions(rows.text, table.names).tolist()}
+    text = {*find("--text", *options.text), *positions(rows.categories, table.names).tolist()}
     number = set(find("--number", *options.number))
     ignored = find("--ignore", *options.ignore)
+    unassigned = [
+        c for c, name in enumerate(table.names) if c not in number and counts_unassigned_reads(name)
+    ]
+    if unassigned:
+        notes.append(f"Left out as reads of no gene: {some(table.names[c] for c in unassigned)}.")
+        ignored += unassigned
     group = [] if label_file and label_file.groups else find("--group", options.group)
     ids = [0] if table.is_transposed else find("--id", options.id)
     label = [] if label_file else find("--label", options.label or rows.label)

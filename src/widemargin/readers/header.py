@@ -7,6 +7,7 @@ from widemargin.errors import InputError
 from widemargin.readers.cells import folded, is_fraction, is_number, is_word
 from widemargin.readers.rows import Row, usual_width
 
+MOST_HEADER_ROWS = 3
 MOST_JUDGED = 200  # columns: those at the two ends say enough about a wide table
 
 
@@ -41,6 +42,14 @@ def find_start(head: list[Row], where: str, names: Collection[str] | None, expec
 
     # Above the first row of numbers, the header is the row that names most columns: titles name few.
     first_numbers = next((i for i, row in enumerate(cells) if holds_numbers(row)), len(head))
+    # Rows of numbers may stand above it, as when the columns are numbered too.
+    for i, row in enumerate(cells[:MOST_HEADER_ROWS] if first_numbers == 0 and len(numeric) > 1 else []):
+        if (
+            row
+            and len({row[j] for j in numeric if is_word(row[j])}) == len(numeric)
+            and len(head) > 2 * i + 1
+        ):
+            return Start(head[i], i + 1, width)
     if numeric and first_numbers:
         best = max(range(first_numbers), key=distinct_cells)
         aligned = ["", *head[best].cells] if len(head[best].cells) == width - 1 else head[best].cells

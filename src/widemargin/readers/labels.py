@@ -1,7 +1,7 @@
 """Labels that are kept in a second file, and joined to the samples by id or, lacking ids, by position."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from widemargin.errors import InputError
 from widemargin.readers import roles
 from widemargin.readers.cells import folded, positions
+from widemargin.readers.layout import read_table
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.rows import Rows
-from widemargin.readers.table import Table, distinct_names, read_table
+from widemargin.readers.table import Table, distinct_names
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class LabelFile:
     labels: list[str]
     ids: list[str] | None = None
     groups: list[str] | None = None
+    other_columns: dict[str, list[str]] = field(default_factory=dict)
+    is_exact: bool = False  # whether the classes are declared, so that each spelling is a class of its own
 
     @classmethod
     def read(cls, source: str, rows: Rows, options: Options, notes: list[str]) -> Self:
@@ -35,16 +38,31 @@ class LabelFile:
         if not ids and len(free + label) > 1:
             ids = (roles.find_ids(table, free) or free)[:1]
         if ids:
-            roles.require_distinct(table, *ids)
-        (column,) = label or [roles.find_label(table, [column for column in free if column not in ids])]
+            roles.require_distinct(table, ids[0], "Give each sample one row.")
+        free = [column for column in free if column not in ids]
+        (column,) = label or [
+            _only_classes(table, free) if rows.unit == "sample" else roles.find_label(table, free)
+        ]
         notes.append(f"The label is {quoted(table.names[column])} of {source}.")
         return cls(
             source,
             table.names[column],
-            table.words(column),
+            roles.label_words(table, column, options.na_labels),
             table.column(*ids) if ids else None,
             table.words(*group) if group else None,
+            {table.names[other]: table.words(other) for other in free if other != column},
+            table.names[column] in table.categories,
         )
+
+    def others(self, ids: list[str] | None) -> dict[str, list[str]]:
+        """The columns that have no role, for the samples with these ids, or else in the file's own order."""
+        if ids is None or self.ids is None:
+            return self.other_columns
+        rows = positions(ids, self.ids)
+        return {
+            name: ["" if row < 0 else words[row] for row in rows]
+            for name, words in self.other_columns.items()
+        }
 
     @property
     def where(self) -> str:
@@ -71,11 +89,11 @@ class LabelFile:
     def _share_of(self, names: list[str]) -> float:
         return float(np.mean(positions(names, self.ids or ()) >= 0))
 
-    def in_order(self, source: str, count: int) -> tuple[list[str], list[str] | None]:
+    def in_order(self, source: str, count: int, advice: str = "") -> tuple[list[str], list[str] | None]:
         """The labels and groups, for samples that have no ids."""
         if len(self.labels) != count:
             raise InputError(
-                f"{self.where} has {len(self.labels):,} values, and {source} has {count:,} samples."
+                f"{self.where} has {len(self.labels):,} values, and {source} has {count:,} samples.{advice}"
             )
         return self.labels, self.groups
 
@@ -85,7 +103,9 @@ class LabelFile:
         """The label and group of each of the table's rows; "" where this file has none."""
         if self.ids is None:
             notes.append("The labels have no ids, so they are taken in order.")
-            return self.in_order(table.source, table.shape[0])
+            fits_columns = not table.is_transposed and len(self.labels) < table.shape[1]
+            advice = " If its samples are in columns, give --transpose." if fits_columns else ""
+            return self.in_order(table.source, table.shape[0], advice)
         names = table.column(id_column[0])
         found = positions(names, self.ids)
         found[np.equal(names, "")] = -1
@@ -95,6 +115,17 @@ class LabelFile:
         if absent := [self.ids[row] for row in np.setdiff1d(np.arange(len(self.ids)), found)]:
             notes.append(f"Labelled but not in {table.source}: {some(absent)}.")
         return labels, self.groups and ["" if row < 0 else self.groups[row] for row in found]
+
+
+def _only_classes(table: Table, candidates: list[int]) -> int:
+    """The one characteristic in a GEO or GCT file that could be the label. Their order means nothing."""
+    likely = [column for column in candidates if roles.looks_like_classes(table, column)]
+    if len(likely) != 1:
+        choice = (
+            f"--label, from {some((table.names[column] for column in likely), 15)}; or " if likely else ""
+        )
+        raise InputError(f"{table.source}: cannot tell what the label is. Give {choice}--labels FILE.")
+    return likely[0]
 
 
 def header_hints(names: Iterable[str | None], label_file: LabelFile | None = None) -> set[str]:

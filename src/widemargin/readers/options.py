@@ -7,7 +7,7 @@ from typing import Literal
 
 from widemargin.errors import InputError
 
-Format = Literal["table", "sheet", "libsvm", "arff", "mat", "npz", "npy"]
+Format = Literal["table", "sheet", "parquet", "arff", "geo", "gct", "libsvm", "mat", "npz", "npy"]
 LARGEST = 1e150  # beyond this, squares overflow
 
 
@@ -17,6 +17,7 @@ class Options:
 
     label: str | None = None
     labels: Path | None = None
+    na_labels: Literal["class", "missing"] | None = None
     id: str | None = None
     group: str | None = None
     ignore: tuple[str, ...] = ()
@@ -45,10 +46,10 @@ def quoted(text: str) -> str:
 
 
 def require_memory(size: float, what: str, remedy: str) -> None:
-    """Refuse, before allocating them, `size` bytes that the machine does not have."""
-    import psutil
+    """Refuse, before allocating them, `size` bytes that this process cannot have."""
+    from widemargin.memory import available_bytes
 
-    if size > (free := psutil.virtual_memory().available):
+    if size > (free := available_bytes()):
         raise InputError(
-            f"{what} needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. {remedy}"
+            f"{what} needs about {size / 1e9:,.2f} GB of memory, and {free / 1e9:.2f} GB is free. {remedy}"
         )

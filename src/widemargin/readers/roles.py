@@ -6,14 +6,17 @@ from collections import Counter
 import numpy as np
 
 from widemargin.errors import InputError
-from widemargin.readers.cells import folded, is_date, is_fraction, is_number, unify
+from widemargin.readers.cells import MISSING, folded, is_date, is_fraction, is_number, unify
 from widemargin.readers.options import quoted, some
 from widemargin.readers.table import Table
 
 MOST_CLASSES = 500
 LABEL_NAMES = ("label", "labels", "target")
 LABEL_NAMES_AT_AN_END = ("class", "y", "outcome", "diagnosis")  # in the middle, these are often features
-ID_NAMES = ("id", "sample", "subject", "patient", "name", "index", "row", "#", "no", "barcode", "unnamed: 0")
+ID_NAMES = ("id", "sample", "subject", "patient", "name", "#", "barcode", "unnamed: 0")
+ID_OR_MEASUREMENT_NAMES = ("no", "index", "row")  # also nitric oxide, a score, and a place in a field
+CLASSES_OR_MISSING = ("na", "nan", "null")  # also North America or sodium, a language, and a knockout
+REPEATED_ID_ADVICE = "Name the column in --group if such rows belong together, or else in --ignore or --text."
 HEADER_NAMES = frozenset(
     {*LABEL_NAMES, "class", "outcome", "diagnosis", "id", "sample", "gene", "probe", "id_ref"}
 )
@@ -46,13 +49,13 @@ def find_label(table: Table, candidates: list[int]) -> int:
     if not candidates:
         raise InputError(f"{table.source} has no column left for the label.")
     names = {folded(table.names[column]): column for column in reversed(candidates)}
-    others = [column for column in candidates[:2] if not _has_id_name(table.names[column])] or candidates
+    others = [column for column in candidates[:2] if not _is_named_id(table, column)] or candidates
     first, last = others[0], candidates[-1]
     named = [names[name] for name in LABEL_NAMES if name in names]
     named = named or [names[name] for name in LABEL_NAMES_AT_AN_END if names.get(name) in (first, last)]
     if len(named) == 1 or len(candidates) == 1:
         return (named or candidates)[0]
-    likely = [column for column in dict.fromkeys((first, last)) if _looks_like_classes(table.words(column))]
+    likely = [column for column in dict.fromkeys((first, last)) if looks_like_classes(table, column)]
     if not named and (likely == [last] or (len(likely) == 1 and table.header_line is None)):
         return likely[0]
     if table.header_line is None:
@@ -65,9 +68,34 @@ def find_label(table: Table, candidates: list[int]) -> int:
     raise InputError(f"{table.source}: cannot tell which column is the label. {advice}.")
 
 
-def _looks_like_classes(words: list[str]) -> bool:
+def looks_like_classes(table: Table, column: int) -> bool:
+    if _has_fractions(table, column):
+        return False
+    words = table.words(column)
     is_few = len(set(words)) <= max(2, len(words) / 2)
     return is_few and not objection_to_classes(words) and not any(map(is_fraction, set(words)))
+
+
+def label_words(table: Table, column: int, na_labels: str | None) -> list[str]:
+    """A column of labels, with "" where there is none. Where NA could be a class, `na_labels` must say."""
+    name, words = table.names[column], table.words(column)
+    if na_labels == "missing" or "" not in words:
+        return words
+    cells = table.column(column, MISSING - {*CLASSES_OR_MISSING})
+    if na_labels == "class" or name in table.categories:
+        return cells
+    classes = Counter(folded(word) for word in words if word)
+    doubtful = Counter(cell for cell, word in zip(cells, words, strict=True) if cell and not word)
+    if doubtful and classes and not all(map(is_number, classes)):
+        spelling, count = doubtful.most_common(1)[0]
+        is_like_the_others = all(word.isalpha() and len(word) <= len(spelling) for word in classes)
+        if count > 1 and (is_like_the_others or 2 * count >= min(classes.values())):
+            raise InputError(
+                f"{table.place(cells.index(spelling), column)}: {quoted(spelling)} is the label of {count:,} "
+                "samples, and could be a class or a missing value. "
+                "Give --na-labels class or --na-labels missing."
+            )
+    return words
 
 
 def unified(words: list[str], name: str, notes: list[str]) -> list[str]:
@@ -83,16 +111,35 @@ def unified(words: list[str], name: str, notes: list[str]) -> list[str]:
 
 def find_ids(table: Table, candidates: list[int]) -> list[int]:
     """The candidate columns that identify rows, by their name or, for the first column, its content."""
-    ids = [column for column in candidates if _has_id_name(table.names[column])]
-    ids = [column for column in ids if not any(map(is_fraction, table.words(column)))]
+    ids = [column for column in candidates if _is_named_id(table, column)]
     is_nameless = table.header_line is not None and table.names[0] in ("", "column 1")
-    if 0 in candidates and 0 not in ids and _identifies(table.words(0), is_nameless):
+    may_be_first = 0 in candidates and 0 not in ids and not _has_fractions(table, 0)
+    if may_be_first and _identifies(table.words(0), is_nameless):
         ids.append(0)
     return sorted(ids, key=lambda column: folded(table.names[column]) == "name")
 
 
-def _has_id_name(name: str) -> bool:
-    return name.lower().removesuffix(".") in ID_NAMES or bool(_ends_in_id(name))
+def _is_named_id(table: Table, column: int) -> bool:
+    """Whether a column has an id's name, and content that does not speak against it."""
+    name = table.names[column]
+    plain = name.lower().removesuffix(".")
+    if not (plain in ID_NAMES or plain in ID_OR_MEASUREMENT_NAMES or _ends_in_id(name)):
+        return False
+    words = table.words(column)
+    if any(map(is_fraction, set(words))):
+        return False
+    if plain not in ID_OR_MEASUREMENT_NAMES or name.endswith("."):
+        return True
+    if len(set(words)) < len(words):
+        return False
+    is_counting = bool((np.diff(table.values(column)) == 1).all())
+    return is_counting or _identifies(words, False) or (column == 0 and name != "NO")
+
+
+def _has_fractions(table: Table, column: int) -> bool:
+    """Quickly, and for numbers with a decimal point only."""
+    values = table.values(column)
+    return bool((np.floor(values) < values).any())
 
 
 def _identifies(words: list[str], is_nameless: bool) -> bool:
@@ -110,7 +157,7 @@ def _identifies(words: list[str], is_nameless: bool) -> bool:
     return bool(np.ptp(values) == count - 1 or (count >= 20 and (is_packed or is_rising)))
 
 
-def require_distinct(table: Table, column: int) -> None:
+def require_distinct(table: Table, column: int, advice: str = REPEATED_ID_ADVICE) -> None:
     seen: dict[str, int] = {}
     for row, name in enumerate(table.column(column)):
         if name and seen.setdefault(name, row) != row:
@@ -118,6 +165,5 @@ def require_distinct(table: Table, column: int) -> None:
                 raise InputError(f"{table.source}: the sample id {quoted(name)} heads two columns.")
             raise InputError(
                 f"{table.place(row, column)}: the id {quoted(name)} is also on "
-                f"{table.row_place(seen[name])}. "
-                "Name the column in --group if such rows belong together, or else in --ignore or --text."
+                f"{table.row_place(seen[name])}. {advice}"
             )

@@ -9,21 +9,16 @@ from typing import Any
 import numpy as np
 
 from widemargin.errors import InputError
-from widemargin.files import COMPRESSIONS, READ_ERRORS
-from widemargin.readers import for_prediction, for_training, matrices, roles, rows
-from widemargin.readers.arrays import matrix_and_labels, read_arrays
+from widemargin.files import READ_ERRORS
+from widemargin.readers import for_prediction, for_training, matrices, roles
+from widemargin.readers.formats import TABLE_FORMATS, format_of, frames, genes, sheets, table_rows
+from widemargin.readers.formats.arrays import matrix_and_labels, read_arrays
+from widemargin.readers.formats.libsvm import read_libsvm
+from widemargin.readers.formats.text import read_text
 from widemargin.readers.labels import LabelFile
-from widemargin.readers.libsvm import is_libsvm, read_libsvm
-from widemargin.readers.options import Options, quoted, require_memory
+from widemargin.readers.options import Options, quoted
 from widemargin.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
 
-SUFFIXES = {
-    **dict.fromkeys([".csv", ".tsv"], "table"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "sheet"),
-    **dict.fromkeys([".libsvm", ".svm", ".svmlight"], "libsvm"),
-    **{f".{kind}": kind for kind in ("arff", "mat", "npz", "npy")},
-}
-TEXT_FORMATS, TABLE_FORMATS = ("table", "arff", "libsvm"), ("table", "arff", "sheet")
 TABLE_OPTIONS = ("id", "ignore", "text", "number", "header", "separator", "decimal", "sheet")
 
 
@@ -36,31 +31,35 @@ def read_samples(
     """
     path, options, notes = Path(path), options or Options(), list[str]()
     label_file = _label_file(Path(options.labels), options, notes) if options.labels else None
-    with _reading(path):
-        kind = options.format or _format(path)
+    with _reading(path, "Give --encoding: Excel saves cp1252 or utf-16."):
+        kind = options.format or format_of(path, options.encoding)
         if schema and isinstance(schema, TableSchema) != (kind in TABLE_FORMATS):
             wanted = (
                 "a table with its columns" if isinstance(schema, TableSchema) else "LIBSVM text or an array"
             )
             raise InputError(f"The model was trained on {wanted}, and {path} is read as --format {kind}.")
-        if kind != "npy":
-            require_memory(path.stat().st_size, f"Reading {path}", "A .npy file is read in passes.")
+        if kind == "cls":
+            raise InputError(f"{path} holds labels only. Give it as --labels, beside the GCT file.")
         if kind not in TABLE_FORMATS:
             assert not isinstance(schema, TableSchema)
             return _matrix_samples(path, kind, options, label_file, schema, notes)
-        with _rows(path, kind, options) as table_rows:
-            if isinstance(schema, TableSchema):
-                return for_prediction.table_samples(str(path), table_rows, options, label_file, schema, notes)
-            return for_training.table_samples(str(path), table_rows, options, label_file, notes)
+        rows = table_rows(path, kind, options, notes)
+        if rows.sample_sheet and not label_file and (options.label or not schema):
+            label_file = LabelFile.read(str(path), rows.sample_sheet, options, notes)
+        if isinstance(schema, TableSchema):
+            return for_prediction.table_samples(str(path), rows, options, label_file, schema, notes)
+        return for_training.table_samples(str(path), rows, options, label_file, notes)
 
 
 def frame_samples(frame: Any, schema: TableSchema) -> Samples:
     """A pandas DataFrame, by the rules for a file."""
-    return for_prediction.table_samples("The DataFrame", rows.frame_rows(frame), Options(), None, schema, [])
+    return for_prediction.table_samples(
+        "The DataFrame", frames.frame_rows(frame), Options(), None, schema, []
+    )
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Path, encoding_advice: str) -> Iterator[None]:
     if not path.is_file():  # a pipe cannot be read twice, as finding the format does
         raise InputError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}.")
     try:
@@ -69,42 +68,33 @@ def _reading(path: Path) -> Iterator[None]:
         near = getattr(error, "object", b"")[max(getattr(error, "start", 0) - 20, 0) :][:30]
         raise InputError(
             f"{path} is not text in the expected encoding, near {quoted(near.decode(errors='replace'))}. "
-            "Give --encoding (Excel saves cp1252 or utf-16), or --format if it is not text."
+            + encoding_advice
         ) from None
     except READ_ERRORS as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def _format(path: Path) -> str:
-    is_compressed = path.suffix.lower() in COMPRESSIONS
-    kind = SUFFIXES.get((Path(path.stem) if is_compressed else path).suffix.lower())
-    if is_compressed and kind not in (None, *TEXT_FORMATS):
-        raise InputError(f"{path}: only text formats can be compressed. Unpack it first.")
-    return kind or ("libsvm" if is_libsvm(path) else "table")
-
-
-@contextmanager
-def _rows(path: Path, kind: str, options: Options) -> Iterator[rows.Rows]:
-    if kind == "sheet":
-        yield rows.sheet_rows(path, options)
-    else:
-        with rows.open_text(path, options) as stream:
-            yield (
-                rows.arff_rows(path, stream) if kind == "arff" else rows.delimited_rows(path, stream, options)
-            )
-
-
 def _label_file(path: Path, options: Options, notes: list[str]) -> LabelFile:
-    with _reading(path):
-        kind = _format(path)
-        if kind in TABLE_FORMATS:
-            with _rows(path, kind, Options(encoding=options.encoding)) as table_rows:
-                return LabelFile.read(str(path), table_rows, options, notes)
+    with _reading(path, "Save it in the data's encoding: --encoding is for both files."):
+        kind = format_of(path, options.encoding)
+        if kind == "cls":
+            return LabelFile(str(path), "class", genes.cls_labels(path, read_text(path, options.encoding)))
         if kind == "npy":
             (y,) = read_arrays(path, kind).values()
             if y.size == max(y.shape, default=0):
                 return LabelFile(str(path), path.stem, matrices.as_words(np.ravel(y)))
-    raise InputError(f"{path}: --labels takes a table, a list with one label a line, or a .npy vector.")
+        elif kind in TABLE_FORMATS and kind != "gct":
+            if kind == "geo":
+                rows = genes.geo_sample_sheet(path, read_text(path, options.encoding))
+            elif kind == "sheet":
+                rows = sheets.sheet_rows(path, None, "Save the labels' sheet as a file of its own.", notes)
+            else:
+                rows = table_rows(path, kind, Options(encoding=options.encoding), notes)
+            return LabelFile.read(str(path), rows, options, notes)
+    raise InputError(
+        f"{path}: --labels takes a table, a list with one label a line, a CLS file, a series matrix "
+        "or a .npy vector."
+    )
 
 
 def _matrix_samples(
@@ -122,7 +112,7 @@ def _matrix_samples(
     if unusable:
         raise InputError(f"--{unusable[0]} does not apply to {path}, which is read as --format {kind}.")
     if kind == "libsvm":
-        (X, y), first_index = read_libsvm(path), 0
+        (X, y), first_index = read_libsvm(path, options.encoding), 0
     else:
         (X, y), first_index = matrix_and_labels(path, read_arrays(path, kind), options, notes), 1
         matrices.require_finite(str(path), X)

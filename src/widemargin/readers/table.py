@@ -1,51 +1,102 @@
-"""A rectangle of text cells with named columns, each of which can say where in the file it came from."""
+"""A grid of cells with named columns, each of which can say where in the file it came from."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from widemargin.errors import InputError
-from widemargin.readers.cells import CHUNK, MISSING, is_fraction, is_word, positions
-from widemargin.readers.header import Start, find_start
-from widemargin.readers.options import Options, quoted, require_memory, some
-from widemargin.readers.rows import HEAD, Row, Rows
-
-TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
+from widemargin.readers.annotations import annotation_columns
+from widemargin.readers.cells import MISSING, is_fraction, positions
+from widemargin.readers.grid import EMPTY, TEXT, Grid
+from widemargin.readers.options import quoted, some
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
+    """A view of some of a grid's rows and columns, so that dropping rows and transposing copy no cells.
+
+    Attributes
+    ----------
+    rows, columns : those of the grid that are in view, the way round that the file has them.
+    lines : where each of the grid's rows is in the file, in `unit`s.
+    categories : the names of the columns that the format declares to be categories, in exact spelling.
+    has_samples_in_columns : whether the format says so.
+    sample_ids : once transposed, the file's names for the `columns`. They are the first column of the view.
+    """
+
     source: str
     names: list[str]
-    cells: pa.Array  # row after row, without surrounding spaces
-    lines: np.ndarray  # of the rows; after transposing, of the columns
+    grid: Grid
+    rows: np.ndarray
+    columns: np.ndarray
+    lines: np.ndarray
     unit: str
     header_line: int | None
     separator: str | None
-    is_transposed: bool = False
+    categories: frozenset[str] = frozenset()
+    has_samples_in_columns: bool = False
+    sample_ids: np.ndarray | None = None
+
+    @property
+    def is_transposed(self) -> bool:
+        return self.sample_ids is not None
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.cells) // len(self.names), len(self.names)
+        return len(self.columns if self.is_transposed else self.rows), len(self.names)
+
+    def select(self, array: np.ndarray, for_ids: Any) -> np.ndarray:
+        """An array of the grid's shape, in the table's shape. `for_ids` fills a column of `sample_ids`."""
+        if len(self.rows) < array.shape[0]:
+            array = array[self.rows]
+        if len(self.columns) < array.shape[1]:
+            array = array[:, self.columns]
+        return np.insert(array.T, 0, for_ids, axis=1) if self.is_transposed else array
+
+    def text(self, column: int) -> pa.Array:
+        """A column as the file spells it, without surrounding spaces."""
+        if self.sample_ids is None:
+            text = self.grid.text(self.columns[[column]], slice(None))
+            text = text if len(text) == len(self.rows) else text.take(self.rows)
+        elif column == 0:
+            text = pa.array(self.sample_ids, TEXT)
+        else:
+            text = self.grid.text(self.columns, slice(self.rows[column - 1], self.rows[column - 1] + 1))
+        return pc.utf8_trim_whitespace(text)
+
+    def values(self, column: int) -> np.ndarray:
+        """A column's numbers, read with a decimal point. Its other cells are NaN."""
+        values = self.grid.with_point.values
+        if not self.is_transposed:
+            return values[self.rows, self.columns[column]]
+        return values[self.rows[column - 1], self.columns] if column else np.full(self.shape[0], np.nan)
 
     def cell(self, row: int, column: int) -> str:
-        return self.cells[int(row * len(self.names) + column)].as_py()
+        return self.only_rows(np.array([row])).text(column)[0].as_py()
 
-    def column(self, column: int) -> list[str]:
-        return self.cells.take(np.arange(column, len(self.cells), len(self.names))).to_pylist()
-
-    def is_blank(self, column: int) -> bool:
-        """Whether a column has neither a name of its own nor a value."""
-        return self.names[column] in ("", f"column {column + 1}") and not any(self.column(column))
+    def column(self, column: int, missing: frozenset[str] = frozenset()) -> list[str]:
+        """A column's text, with "" in place of the `missing` spellings, which are given in lower case."""
+        encoded = self.text(column).dictionary_encode()
+        spellings = ["" if cell.lower() in missing else cell for cell in encoded.dictionary.to_pylist()]
+        return np.array(spellings, dtype=object)[encoded.indices.to_numpy()].tolist()
 
     def words(self, column: int) -> list[str]:
         """A column, with "" for each missing value."""
-        return ["" if cell.lower() in MISSING else cell for cell in self.column(column)]
+        return self.column(column, frozenset() if self.names[column] in self.categories else MISSING)
+
+    def is_blank(self, column: int) -> bool:
+        """Whether a column has neither a name of its own nor a value."""
+        if self.names[column] not in ("", f"column {column + 1}"):
+            return False
+        return bool(np.isnan(self.values(column)).all()) and not any(self.column(column))
+
+    def blank_rows(self) -> np.ndarray:
+        """Whether each row has nothing in any cell."""
+        return (self.select(self.grid.with_point.kinds, EMPTY) == EMPTY).all(axis=1)
 
     def find(self, name: str, option: str) -> int:
         """The column that the user means by a name, a position from 1, "first" or "last"."""
@@ -60,24 +111,25 @@ class Table:
         return int(column)
 
     def row_place(self, row: int) -> str:
-        return (
-            f"column {quoted(self.cell(row, 0))}" if self.is_transposed else f"{self.unit} {self.lines[row]}"
-        )
+        if self.sample_ids is None:
+            return f"{self.unit} {self.lines[self.rows[row]]}"
+        return f"column {quoted(self.sample_ids[row])}"
 
     def place(self, row: int, column: int) -> str:
         if self.is_transposed:
-            return f"{self.source}, {self.unit} {self.lines[column]}, {self.row_place(row)}"
+            line = self.lines[self.rows[column - 1]] if column else self.header_line
+            return f"{self.source}, {self.unit} {line}, {self.row_place(row)}"
         return f"{self.source}, {self.row_place(row)}, column {quoted(self.names[column])}"
 
     def only_rows(self, rows: np.ndarray) -> "Table":
-        if len(rows) == self.shape[0]:
-            return self
-        cells = self.cells.filter(np.repeat(np.isin(np.arange(self.shape[0]), rows), len(self.names)))
-        return replace(self, cells=cells, lines=self.lines if self.is_transposed else self.lines[rows])
+        """The rows at these rising positions."""
+        if self.sample_ids is None:
+            return replace(self, rows=self.rows[rows])
+        return replace(self, columns=self.columns[rows], sample_ids=self.sample_ids[rows])
 
     def oriented(self, transpose: bool, notes: list[str]) -> "Table":
         """With a sample in each row, and a name of its own for each column."""
-        if transpose:
+        if transpose or self.has_samples_in_columns:
             notes.append("Each column is a sample, and each row a feature.")
             return self._transposed(notes)
         if self.header_line is None:
@@ -85,87 +137,25 @@ class Table:
         return replace(self, names=distinct_names(self.names, notes))
 
     def _transposed(self, notes: list[str]) -> "Table":
-        """A row for each column but the first. The header becomes the first column, of sample ids."""
-        if self.header_line is None or len(self.names) < 2 or any(map(is_fraction, self.column(0))):
+        """A row for each column that is a sample. The header becomes the first column, of sample ids."""
+        table = self.only_rows(np.flatnonzero(~self.blank_rows()))
+        features = table.column(0)
+        is_measured = not self.has_samples_in_columns and any(map(is_fraction, features))
+        if self.header_line is None or len(self.names) < 2 or is_measured:
             raise InputError(
                 f"{self.source}: with samples in columns, the header must name the samples "
                 "and the first column the features."
             )
-        height, width = self.shape
-        features = [
-            name or f"{self.unit} {line}" for name, line in zip(self.column(0), self.lines, strict=True)
-        ]
-        whole = pa.concat_arrays([pa.array(self.names, pa.large_string()), self.cells])
-        cells = whole.take(np.arange(len(whole)).reshape(height + 1, width).T[1:].ravel())
-        names = distinct_names(["sample id", *features], notes)
+        ids, columns = np.array(self.names[1:], dtype=object), self.columns[1:]
+        if not self.has_samples_in_columns:
+            is_annotation = annotation_columns(ids, self.grid, table.rows, columns)
+            if named := list(filter(None, ids[is_annotation])):
+                notes.append(f"Left out as annotation: {some(named, 8)}.")
+            ids, columns = ids[~is_annotation], columns[~is_annotation]
+        features = [name or table.row_place(row) for row, name in enumerate(features)]
         return replace(
-            self,
-            names=names,
-            cells=cells,
-            lines=np.append(self.header_line, self.lines),
-            is_transposed=True,
+            table, names=distinct_names(["sample id", *features], notes), columns=columns, sample_ids=ids
         )
-
-
-def read_table(
-    source: str,
-    rows: Rows,
-    options: Options,
-    names: Collection[str] | None,
-    expected: bool | None,
-    notes: list[str],
-) -> Table:
-    """The table, whose names may still be blank or repeat. `names` and `expected` are for `find_start`."""
-    where = f"{source}, {rows.unit}"
-    body = rows.rows
-    if options.header and not rows.has_header:
-        body = (row for row in body if row.line >= (options.header or 0))
-    head = list(islice(body, HEAD))
-    if not head:
-        raise InputError(
-            f"{source} is empty" + (f" from {rows.unit} {options.header} on." if options.header else ".")
-        )
-    if rows.has_header or options.header:
-        start = Start(head[0], 1, max(len(row.cells) for row in head[:2]))
-    elif options.header == 0:
-        start = Start(None, 0, len(head[0].cells))
-    else:
-        start = find_start(head, where, names, expected)
-    if skipped := head[: start.first - bool(start.header)]:
-        notes.append(f"Skipped as a title: {rows.unit} {some(row.line for row in skipped)}.")
-
-    head = head[start.first :]
-    if not head:
-        raise InputError(f"{source} has a header and no rows of data.")
-    header = _column_names(start, head, where, rows.separator)
-    lines: list[int] = []
-    chunks = _chunks(_without_totals(chain(head, body), rows.unit, notes), len(header), where, lines)
-    cells = pa.chunked_array(list(chunks), pa.large_string()).combine_chunks()
-    if not lines:
-        raise InputError(f"{source} has no rows of data.")
-    header_line = start.header.line if start.header else None
-    return Table(source, header, cells, np.array(lines), rows.unit, header_line, rows.separator)
-
-
-def _column_names(start: Start, head: list[Row], where: str, separator: str | None) -> list[str]:
-    if start.header is None:
-        return [""] * start.width
-    names = [cell.strip() for cell in start.header.cells]
-    while len(names) > start.width and not names[-1]:
-        names.pop()
-    if len(names) == start.width - 1 and any(
-        cell.strip() for row in head for cell in row.cells[len(names) :]
-    ):
-        # R leaves the row names' column out of the header. Anything else would shift every name.
-        first = [row.cells[0] for row in head]
-        # Numbered rows are believed only under real names, where no decimal comma can have split a cell.
-        may_be_numbers = separator != "," and any(map(is_word, names)) and not any(map(is_fraction, first))
-        if len(set(first)) < len(first) or not (may_be_numbers or all(map(is_word, first))):
-            raise InputError(
-                f"{where} {start.header.line}: the header has {len(names)} cells, and the rows {start.width}."
-            )
-        names.insert(0, "")
-    return names
 
 
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:
@@ -183,40 +173,3 @@ def distinct_names(names: list[str], notes: list[str]) -> list[str]:
             f"Names that repeat are numbered (2), (3) and so on, in the file's order: {some(repeated)}."
         )
     return distinct
-
-
-def _without_totals(rows: Iterator[Row], unit: str, notes: list[str]) -> Iterator[Row]:
-    """All but a last row that starts with "Total" or the like, unless earlier rows start so too."""
-
-    def says_total(row: Row) -> bool:
-        return row.cells[0].strip().lower().removesuffix(":") in TOTALS
-
-    last, is_ordinary = next(rows), False
-    for row in rows:
-        is_ordinary = is_ordinary or says_total(last)
-        yield last
-        last = row
-    if says_total(last) and not is_ordinary:
-        notes.append(f"Skipped as a row of totals: {unit} {last.line}.")
-    else:
-        yield last
-
-
-def _chunks(rows: Iterator[Row], width: int, where: str, lines: list[int]) -> Iterator[pa.Array]:
-    while True:
-        cells: list[str] = []
-        for line, row in islice(rows, CHUNK // width + 1):
-            if len(row) != width:
-                if len(row) < width or any(map(str.strip, row[width:])):
-                    raise InputError(
-                        f"{where} {line} has {len(row)} cells, and the table has {width} columns."
-                    )
-                row = row[:width]
-            cells += row
-            lines.append(line)
-        if not cells:
-            return
-        require_memory(
-            32 * len(lines) * width, f"{where} {line}: the table so far", "Use LIBSVM text or a .npy file."
-        )
-        yield pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))

@@ -1,6 +1,5 @@
 """LIBSVM text, by scikit-learn's parser, with the line of any fault."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -11,39 +10,57 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.errors import InputError
-from widemargin.files import open_content
+from widemargin.readers.formats.text import pieces
 from widemargin.readers.options import LARGEST, quoted
 
 BLOCK = 1024  # lines parsed at a time in the search for a fault
 _is_pair = re.compile(rb"(qid|-?\d+):").match
 
 
-def is_libsvm(path: Path) -> bool:
+def is_libsvm(start: bytes) -> bool:
     """Whether most of the first lines hold index:value pairs and little else."""
-    with open_content(path) as stream:
-        lines = [_tokens(line) for line in stream.read(1 << 16).splitlines()[:1000]]
+    lines = [_tokens(line) for line in start[: 1 << 16].splitlines()[:1000]]
     lines = [tokens for tokens in lines if len(tokens) > 1 or any(map(_is_pair, tokens))]
     paired = sum(2 * sum(1 for token in tokens if _is_pair(token)) >= len(tokens) for tokens in lines)
     return 2 * paired >= len(lines) > 0
 
 
-def read_libsvm(path: Path) -> tuple[sparse.csr_matrix, np.ndarray | None]:
+def read_libsvm(path: Path, encoding: str) -> tuple[sparse.csr_matrix, np.ndarray | None]:
     """The rows, with each value in the column that its index names, and the labels if there are any."""
-    first = next((tokens for line in _lines(path) if (tokens := _tokens(line))), None)
+    first = next((tokens for line in _lines(path, encoding) if (tokens := _tokens(line))), None)
     if first is None:
         raise InputError(f"{path} is empty.")
     has_labels = not _is_pair(first[0])
 
     def lines() -> Iterator[bytes]:
-        return (
-            _lines(path) if has_labels else (b"0 " + line if _tokens(line) else line for line in _lines(path))
-        )
+        lines = _lines(path, encoding)
+        return lines if has_labels else (b"0 " + line if _tokens(line) else line for line in lines)
 
     try:
         X, y = _parse(lines())
     except (ValueError, OverflowError):
         raise InputError(f"{path}, {_first_fault(lines())}.") from None
+    if _is_kernel(X):
+        raise InputError(
+            f"{path} is a precomputed kernel, as for svm-train -t 4: index 0 numbers the samples, and the "
+            "rest is a symmetric matrix. Give the features themselves, or in Python use "
+            'KernelSVM(kernel="precomputed").'
+        )
     return X, y if has_labels else None
+
+
+def _is_kernel(X: sparse.csr_matrix) -> bool:
+    """Whether each row starts with 0:i, and goes on with the kernel's row i."""
+    height, width = X.shape
+    if not 2 < height < width or np.diff(X.indptr).min() == 0 or X.indices[X.indptr[:-1]].any():
+        return False
+    serials = X.data[X.indptr[:-1]]
+    if len(np.unique(serials)) < height or (serials % 1).any() or serials.min() < 1 or serials.max() >= width:
+        return False
+    if X.nnz < width:  # A kernel has its diagonal at least, and choosing columns costs memory for each.
+        return False
+    square = X[:, serials.astype(np.intp)]
+    return bool(abs(square - square.T).max() <= 1e-3 * abs(square).max())
 
 
 class _Stream(io.RawIOBase):
@@ -56,10 +73,8 @@ class _Stream(io.RawIOBase):
         return iter(self.lines)
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    with open_content(path) as stream:
-        # With old Mac line ends the first line is the whole file, and a comment in it would hide the rest.
-        yield from chain(stream.readline().removeprefix(codecs.BOM_UTF8).splitlines(), stream)
+def _lines(path: Path, encoding: str) -> Iterator[bytes]:
+    return chain.from_iterable(map(bytes.splitlines, pieces(path, encoding)))
 
 
 def _tokens(line: bytes) -> list[bytes]:
@@ -80,7 +95,7 @@ def _first_fault(lines: Iterator[bytes]) -> str:
     while (block := list(islice(lines, BLOCK))) and _parses(*block):
         start += BLOCK
     number, line = next((number, line) for number, line in enumerate(block, start) if not _parses(line))
-    label, *pairs = (token.decode(errors="replace") for token in _tokens(line))
+    label, *pairs = (token.decode() for token in _tokens(line))
     if "," in label:
         return f"line {number}: {quoted(label)} is several labels, and each sample must have one"
     if not _parses(label.encode()):

@@ -20,6 +20,7 @@ def read_arrays(path: Path, kind: str) -> dict[str, Any]:
     try:
         if kind == "npy":
             return {path.name: np.lib.format.open_memmap(path, mode="r")}
+        _require_room(path, path.stat().st_size)
         return _npz(path) if kind == "npz" else _mat(path)
     except (InputError, MemoryError):
         raise

@@ -1,0 +1,115 @@
+"""Delimited text. Arrow parses a regular body; Python's `csv` reads the top, and whatever is irregular."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from widemargin.errors import InputError
+from widemargin.readers.grid import BYTES_PER_CELL, TEXT, Grid
+from widemargin.readers.options import require_memory
+from widemargin.readers.rows import HEAD, MOST_COLUMNS, Body, Row, Rows, usual_width
+
+SEPARATORS = "\t;,|"  # the comma comes late: it may be the decimal mark of a file that uses another
+WIDEST_FOR_ARROW = 50_000  # Arrow has a cost for each column, which beyond this outweighs its speed.
+_excel_hint = re.compile(r'"?sep=(.)', re.IGNORECASE).match
+_line_ends = re.compile(rb"\r\n?|\n").finditer
+
+
+def delimited_rows(path: Path, content: bytes, separator: str | None, first_line: int = 1) -> Rows:
+    """The rows of UTF-8 `content`, which starts on `first_line` of the file."""
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    head = list(islice(lines, HEAD))
+    if hint := _excel_hint(head[0] if head else ""):
+        head[0] = "\n"
+    if any(len(line) > MOST_COLUMNS <= max(map(line.count, f"{SEPARATORS} ")) for line in head):
+        raise InputError(f"{path} has more than {MOST_COLUMNS:,} columns, which is the limit.")
+    separator = separator or (hint[1] if hint else _separator(head))
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError("--separator takes one character, or the word tab or space.")
+
+    def rows() -> Iterator[Row]:
+        reader, line = _split(chain(head, lines), separator, strict=True), first_line
+        try:
+            for cells in reader:
+                if cells:
+                    yield Row(line, cells)
+                line = reader.line_num + first_line
+        except csv.Error as error:
+            fault = "a quotation mark is unclosed or misplaced"
+            if "field limit" in str(error):
+                fault = f"a cell has more than {csv.field_size_limit():,} characters, or {fault}"
+            raise InputError(f"{path}, line {line}: {fault}.") from None
+
+    return Rows(rows(), separator=separator, parse=partial(_parse, path, content, separator, first_line))
+
+
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _separator(head: list[str]) -> str:
+    """The separator that splits most rows into the same number of cells; spaces only if no other splits."""
+
+    def agreeing_rows(separator: str) -> int:
+        try:
+            widths = [len(cells) for cells in _split(filter(str.strip, head), separator)]
+        except csv.Error:
+            return 0
+        return widths.count(usual_width(widths)) if widths and usual_width(widths) > 1 else 0
+
+    present = [separator for separator in SEPARATORS if any(separator in line for line in head)]
+    counts = {separator: agreeing_rows(separator) for separator in present}
+    if any(counts.values()):
+        return max(counts, key=counts.__getitem__)
+    return " " if agreeing_rows(" ") else ","
+
+
+def _parse(path: Path, content: bytes, separator: str, first_line: int, line: int, width: int) -> Body | None:
+    """The rows from `line` on, if each is one line of `width` cells, which Arrow reads as `csv` would."""
+    start = max((end.end() for end in islice(_line_ends(content), line - first_line)), default=0)
+    stop = len(content)
+    while stop > start and content[stop - 1] in b"\r\n":
+        stop -= 1
+    if separator == " " or not separator.isascii() or width > WIDEST_FOR_ARROW:
+        return None
+    if content.find(b'"', start) >= 0:
+        # Arrow lets the last quotation mark stay open, and sees none that follows a space.
+        spaced = (f'{before} "'.encode() for before in (separator, " ", "\n"))
+        if content.count(b'"', start) % 2 or any(content.find(text, start) >= 0 for text in spaced):
+            return None
+    body = pa.py_buffer(content)[start:stop]
+    characters = np.frombuffer(body, np.uint8)
+    height = 1 + sum(
+        np.count_nonzero(characters[at : at + 2**16] == ord("\n")) for at in range(0, len(body), 2**16)
+    )
+    size = len(body) + BYTES_PER_CELL * min(height * width, len(body))
+    require_memory(size, f"The table in {path}", "Use LIBSVM text or a .npy file.")
+    names = list(map(str, range(width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            body,
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                column_names=names,
+                block_size=int(np.clip(1000 * len(body) // height, 2**20, 2**28)),
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != height:
+        return None
+    return Body(Grid.of_columns(table.columns), np.arange(line, line + height))

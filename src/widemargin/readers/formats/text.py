@@ -1,0 +1,71 @@
+"""A text file's content as UTF-8, within the limits on its lines and on how far it may expand."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from widemargin.errors import InputError
+from widemargin.files import decompressed
+from widemargin.readers.options import require_memory
+
+LONGEST_LINE = 64 * 10**6  # bytes
+MOST_EXPANSION = 300  # times the packed size, once the content is larger than:
+ANY_EXPANSION_BELOW = 64 * 10**6
+PIECE = 2**20  # bytes read at a time
+
+
+def require_modest_expansion(path: Path, packed: int, unpacked: int, remedy: str) -> None:
+    if unpacked > max(ANY_EXPANSION_BELOW, MOST_EXPANSION * packed):
+        raise InputError(
+            f"{path} expands to more than {MOST_EXPANSION} times its size, which is the limit. {remedy}"
+        )
+
+
+def pieces(path: Path, encoding: str) -> Iterator[bytes]:
+    """The content in pieces of whole lines, without a byte-order mark. UTF-8 is passed on unchecked."""
+    pending, size, mark = [], 0, codecs.BOM_UTF8
+    for piece in _as_utf8(_unpacked(path), encoding):
+        piece, mark = piece.removeprefix(mark), b""
+        # A piece never ends between the two characters of a Windows line end.
+        end = (piece.rfind(b"\n") + 1) or (piece.rfind(b"\r", 0, -1) + 1)
+        if end:
+            yield b"".join([*pending, memoryview(piece)[:end]])
+            pending, size = [], 0
+        pending.append(piece[end:])
+        size += len(piece) - end
+        if size > LONGEST_LINE:
+            raise InputError(
+                f"{path} has a line of more than {LONGEST_LINE // 10**6} MB, which is the limit."
+            )
+    yield b"".join(pending)
+
+
+def read_text(path: Path, encoding: str) -> bytes:
+    """The whole content, as valid UTF-8."""
+    parts = []
+    for piece in pieces(path, encoding):
+        if not piece.isascii():
+            piece.decode()
+        parts.append(piece)
+    return b"".join(parts)
+
+
+def _unpacked(path: Path) -> Iterator[bytes]:
+    size = 0
+    with path.open("rb") as file, decompressed(file, path.suffix) as stream:
+        while piece := stream.read(PIECE):
+            size += len(piece)
+            require_modest_expansion(path, file.tell(), size, "If it is sound, unpack it first.")
+            if size % (16 * PIECE) == 0:
+                require_memory(size + 16 * PIECE, f"Reading {path}", "A .npy file is read in passes.")
+            yield piece
+
+
+def _as_utf8(content: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise InputError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
+    if codecs.lookup(encoding).name == "utf-8":
+        return content
+    return (text.encode() for text in codecs.iterdecode(content, encoding))

@@ -1,0 +1,88 @@
+"""A table's cells as numbers, under the decimal mark that they use."""
+
+import numpy as np
+
+from widemargin.errors import InputError
+from widemargin.readers.grid import NUMBER, WORD
+from widemargin.readers.options import LARGEST, quoted, some
+from widemargin.readers.rows import HEAD
+from widemargin.readers.table import Table
+
+TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+class Numbers:
+    """`is_number` and `is_word` say what each cell is, under either mark. The other cells are missing."""
+
+    def __init__(self, table: Table, decimal: str | None) -> None:
+        self.table, grid = table, table.grid
+        self.mark = None  # where the cells show it without being read both ways
+        if decimal:
+            readings = [grid.with_point if decimal == "." else grid.with_comma]
+        elif grid.with_point.has_commas:
+            readings = [grid.with_point, grid.with_comma]
+        elif table.separator == ";":  # Here 1.234 may be a thousand and more, unless there is also a 0.5.
+            sizes = np.abs(grid.with_point.values[:HEAD])
+            self.mark = "." if ((sizes > 0) & (sizes < 1)).any() else None
+            readings = [grid.with_point] if self.mark else [grid.with_point, grid.with_comma]
+        else:
+            readings = [grid.with_point]
+        self.values = [table.select(reading.values, np.nan) for reading in readings]
+        kinds = table.select(np.minimum(readings[0].kinds, readings[-1].kinds), WORD)
+        self.is_number, self.is_word = kinds == NUMBER, kinds == WORD
+
+    def matrix(
+        self, columns: list[int], notes: list[str], usual_mark: str | None = None
+    ) -> tuple[np.ndarray, str | None]:
+        """The values of columns that must hold numbers, and the decimal mark if the cells show it."""
+        X, mark = _take(self.values[0], columns), self.mark
+        if len(self.values) == 2:
+            X, mark = self._by_decimal_mark(X, columns, usual_mark)
+        if X.min(initial=0) >= -LARGEST and X.max(initial=0) <= LARGEST:  # also false for NaN
+            return X, mark
+
+        is_word = self.is_word[:, columns]
+        for j in np.flatnonzero(is_word.any(axis=0)):
+            rows, words = np.flatnonzero(is_word[:, j]), self.table.column(columns[j])
+            X[rows, j] = [TRUTH_VALUES.get(words[row].lower(), np.nan) for row in rows]
+            if np.isnan(X[rows, j]).any():
+                faults = is_word[:, [j]] & np.isnan(X[:, [j]])
+                self._refuse(faults, [columns[j]], "is not a number. Correct it, or leave the cell empty")
+        self._refuse((X > LARGEST) | (X < -LARGEST), columns, "is infinite or too large to compute with")
+        if (gaps := np.isnan(X)).any():
+            names = (self.table.names[columns[j]] for j in np.flatnonzero(gaps.any(axis=0)))
+            notes.append(
+                f"Missing numbers take their column's training mean: {gaps.sum():,} in {some(names)}."
+            )
+        return X, mark
+
+    def _by_decimal_mark(
+        self, point: np.ndarray, columns: list[int], usual: str | None
+    ) -> tuple[np.ndarray, str | None]:
+        comma, present = _take(self.values[1], columns), self.is_number[:, columns]
+        needs_comma, needs_point = present & np.isnan(point), present & np.isnan(comma)
+        has_comma, has_point = needs_comma.any(axis=0), needs_point.any(axis=0)
+        odd = needs_comma if needs_comma.sum() <= needs_point.sum() else needs_point
+        self._refuse(odd & has_comma & has_point, columns, "has another decimal mark than its column")
+        # A column of nothing but 1,234 and the like takes the mark of the other columns.
+        mark = None if has_comma.any() == has_point.any() else "," if has_comma.any() else "."
+        doubtful = present & (point != comma) & ~has_comma & ~has_point
+        if self.table.separator != ";" and not has_comma.any():
+            # With no sign of decimal commas, 1.234 is what it seems.
+            doubtful &= np.abs(point) > np.abs(comma)
+        if not (mark or usual):
+            problem = "could have a decimal mark or a thousands mark. Give --decimal . or --decimal ,"
+            self._refuse(doubtful, columns, problem)
+        return np.where(has_comma | (doubtful.any(axis=0) & ((mark or usual) == ",")), comma, point), mark
+
+    def _refuse(self, faults: np.ndarray, columns: list[int], problem: str) -> None:
+        if faults.any():
+            row, position = divmod(int(faults.argmax()), len(columns))
+            place, cell = self.table.place(row, columns[position]), self.table.cell(row, columns[position])
+            raise InputError(f"{place}: {quoted(cell)} {problem}{'.' * problem[-1].isalpha()}")
+
+
+def _take(values: np.ndarray, columns: list[int]) -> np.ndarray:
+    """A copy of the columns, stored row after row."""
+    is_run = bool(columns) and columns == list(range(columns[0], columns[0] + len(columns)))
+    return np.array(values[:, slice(columns[0], columns[-1] + 1) if is_run else columns], order="C")
