@@ -68,7 +68,7 @@ def test_files_of_version_1_still_give_their_scores(name):
     expected = json.loads((KEPT / "scores.json").read_text())[name]
     model = load_model(KEPT / f"{name}.model")
     assert_allclose(model.decision_function(KEPT / expected["data"]), expected["scores"], atol=1e-4)
-    assert model.predict(KEPT / expected["data"]).tolist() == expected["labels"]
+    assert model.predict(KEPT / expected["data"]).astype(str).tolist() == expected["labels"]
 
 
 def rewritten(tmp_path, change):

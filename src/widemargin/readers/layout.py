@@ -32,6 +32,7 @@ def read_table(
 
     With `keep_rows`, blank rows above the last sample and a row of totals stay, as prediction needs.
     """
+    header_line: int | None
     if rows.header and rows.body:
         header, header_line, body = rows.header.cells, rows.header.line, rows.body
     else:

@@ -81,7 +81,7 @@ def label_words(table: Table, column: int, na_labels: str | None) -> list[str]:
     name, words = table.names[column], table.words(column)
     if na_labels == "missing" or "" not in words:
         return words
-    cells = table.column(column, MISSING - {*CLASSES_OR_MISSING})
+    cells = table.column(column, missing=MISSING - {*CLASSES_OR_MISSING})
     if na_labels == "class" or name in table.categories:
         return cells
     classes = Counter(folded(word) for word in words if word)

@@ -78,7 +78,7 @@ class Table:
     def cell(self, row: int, column: int) -> str:
         return self.only_rows(np.array([row])).text(column)[0].as_py()
 
-    def column(self, column: int, missing: frozenset[str] = frozenset()) -> list[str]:
+    def column(self, column: int, *, missing: frozenset[str] = frozenset()) -> list[str]:
         """A column's text, with "" in place of the `missing` spellings, which are given in lower case."""
         encoded = self.text(column).dictionary_encode()
         spellings = ["" if cell.lower() in missing else cell for cell in encoded.dictionary.to_pylist()]
@@ -86,7 +86,7 @@ class Table:
 
     def words(self, column: int) -> list[str]:
         """A column, with "" for each missing value."""
-        return self.column(column, frozenset() if self.names[column] in self.categories else MISSING)
+        return self.column(column, missing=frozenset() if self.names[column] in self.categories else MISSING)
 
     def is_blank(self, column: int) -> bool:
         """Whether a column has neither a name of its own nor a value."""

@@ -50,7 +50,7 @@ def format_of(path: Path, encoding: str) -> str:
         )
     # Many programs write tab-separated text and call it .xls.
     start = next(text.pieces(path, encoding))
-    if kind := _matching(TEXT_SIGNATURES, start) or (named != "sheet" and named):
+    if kind := _matching(TEXT_SIGNATURES, start) or (None if named == "sheet" else named):
         return kind
     return "libsvm" if libsvm.is_libsvm(start) else "table"
 

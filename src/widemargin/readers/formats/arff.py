@@ -51,7 +51,7 @@ class _Attribute:
         if self.date_format and cell:
             try:
                 return str(datetime.strptime(cell, self.date_format)).removesuffix(" 00:00:00")
-            except ValueError:  # Java's formats say more than Python's can.
+            except (ValueError, re.error):  # Java's formats say more than Python's can.
                 return cell
         return "" if self.kind == "relational" else cell
 
@@ -117,7 +117,8 @@ def _unquoted(word: str) -> str:
 
 
 def _attributes(lines: Iterator[list[str]]) -> list[_Attribute]:
-    attributes, depth = [], 0  # A relational attribute declares attributes of its own, up to its @end.
+    attributes: list[_Attribute] = []
+    depth = 0  # A relational attribute declares attributes of its own, up to its @end.
     for keyword, *words in lines:
         match keyword.lower():
             case "@data" if attributes:

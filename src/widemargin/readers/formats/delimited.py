@@ -92,7 +92,7 @@ def _parse(path: Path, content: bytes, separator: str, first_line: int, line: in
     body = pa.py_buffer(content)[start:stop]
     characters = np.frombuffer(body, np.uint8)
     height = 1 + sum(
-        np.count_nonzero(characters[at : at + 2**16] == ord("\n")) for at in range(0, len(body), 2**16)
+        int(np.count_nonzero(characters[at : at + 2**16] == ord("\n"))) for at in range(0, len(body), 2**16)
     )
     size = len(body) + BYTES_PER_CELL * min(height * width, len(body))
     require_memory(size, f"The table in {path}", "Use LIBSVM text or a .npy file.")

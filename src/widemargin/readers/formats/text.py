@@ -23,7 +23,8 @@ def require_modest_expansion(path: Path, packed: int, unpacked: int, remedy: str
 
 def pieces(path: Path, encoding: str) -> Iterator[bytes]:
     """The content in pieces of whole lines, without a byte-order mark. UTF-8 is passed on unchecked."""
-    pending, size, mark = [], 0, codecs.BOM_UTF8
+    pending: list[bytes] = []
+    size, mark = 0, codecs.BOM_UTF8
     for piece in _as_utf8(_unpacked(path), encoding):
         piece, mark = piece.removeprefix(mark), b""
         # A piece never ends between the two characters of a Windows line end.
@@ -51,13 +52,14 @@ def read_text(path: Path, encoding: str) -> bytes:
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:
-    size = 0
+    size, remedy = 0, "A .npy file is read in passes."
+    require_memory(2 * path.stat().st_size, f"Reading {path}", remedy)
     with path.open("rb") as file, decompressed(file, path.suffix) as stream:
         while piece := stream.read(PIECE):
             size += len(piece)
             require_modest_expansion(path, file.tell(), size, "If it is sound, unpack it first.")
-            if size % (16 * PIECE) == 0:
-                require_memory(size + 16 * PIECE, f"Reading {path}", "A .npy file is read in passes.")
+            if stream is not file and size % (16 * PIECE) == 0:
+                require_memory(size + 16 * PIECE, f"Unpacking {path}", remedy)
             yield piece
 
 
