@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import pyomo.environ as pyo
@@ -36,17 +36,21 @@ def dot(coefficients: Floats, variables: Iterable[pyo.Var]) -> LinearExpression:
 def solve(build: Callable[[], pyo.ConcreteModel], time_limit: float = 600.0, **options: Any) -> Outcome:
     """Build a model and solve it, timing the two apart. `options` are HiGHS's."""
     start = perf_counter()
-    model = build()
-    results = Highs().solve(
+    model, solver = build(), Highs()
+    solver.set_instance(model)
+    processor_start = process_time()
+    results = solver.solve(
         model,
+        auto_updates=dict.fromkeys(solver.config.auto_updates, False),  # The model has not changed.
         time_limit=time_limit,
         solver_options=options,
         load_solutions=False,
         raise_exception_on_nonoptimal_result=False,
     )
+    # HiGHS's clock runs on while other programs hold the processor, so the processor's time caps it.
+    solving = min(results.timing_info.highs_time, process_time() - processor_start)
     has_solution = results.solution_status in (SolutionStatus.optimal, SolutionStatus.feasible)
     if has_solution:
         results.solution_loader.load_vars()
-    solving = results.timing_info.highs_time
     seconds = {"build": perf_counter() - start - solving, "solve": solving}
     return Outcome(model, results.termination_condition.name, has_solution, results, seconds)
