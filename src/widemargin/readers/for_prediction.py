@@ -46,7 +46,7 @@ def table_samples(
     unused = sorted(set(range(table.shape[1])) - {*columns, *label})
     ids = [0] if table.is_transposed else find(options.id, "--id", schema.id)
     ids = ids or roles.find_ids(table, unused)[:1]
-    labels = roles.label_words(table, label[0], options.na_labels or "missing") if label else None
+    labels = roles.label_words(table, label[0], options.na_labels or "missing").to_list() if label else None
     if label_file:
         labels, _ = label_file.join(table, ids or label_file.id_column_of(table), notes)
     if extra := sorted(

@@ -16,6 +16,7 @@ from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.rows import Rows
 from widemargin.readers.schema import Samples, TableSchema, as_array
 from widemargin.readers.table import Table
+from widemargin.readers.words import Words
 
 
 def table_samples(
@@ -32,20 +33,7 @@ def table_samples(
     table = table.oriented(transpose, notes)
     use = _assign_columns(table, rows, options, label_file, notes)
 
-    if label_file:
-        where = label_file.where
-        labels, groups = label_file.join(table, use.ids, notes)
-    else:
-        where = f"{source}: the label {quoted(table.names[use.label[0]])}"
-        labels, groups = roles.label_words(table, use.label[0], options.na_labels), None
-        if places := [table.row_place(row) for row, label in enumerate(labels) if not label]:
-            notes.append(f"Left out {len(places):,} without a label, such as {', '.join(places[:3])}.")
-    kept = np.flatnonzero(np.array(labels, dtype=object))
-    labels = list(filter(None, labels))
-    if not (label_file.is_exact if label_file else table.names[use.label[0]] in table.categories):
-        labels = roles.unified(labels, "the label", notes)
-    if objection := roles.objection_to_classes(labels):
-        raise InputError(f"{where} {objection}.")
+    labels, kept, groups = _labels(table, use, options, label_file, notes)
     table = table.only_rows(kept)
     if groups := table.words(*use.group) if use.group else groups and [groups[row] for row in kept]:
         groups = roles.unified(groups, "the groups", notes)
@@ -70,7 +58,7 @@ def table_samples(
         unnamed_columns=table.names[:width] if table.header_line is None else None,
     )
     ids = table.column(use.ids[0]) if use.ids else None
-    return Samples(X, schema, as_array(labels), as_array(ids), as_array(groups), notes)
+    return Samples(X, schema, labels, as_array(ids), as_array(groups), notes)
 
 
 class _Use(NamedTuple):
@@ -133,8 +121,32 @@ def _assign_columns(
     return _Use(label, group, ids, free(), text, number)
 
 
-def _giveaways(table: Table, categories: dict[str, list[str]], labels: list[str]) -> list[str]:
-    classes = len(set(labels))
+def _labels(
+    table: Table, use: _Use, options: Options, label_file: LabelFile | None, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray, list[str] | None]:
+    """The labels, the rows that have one, and the groups of all rows if the labels' file gives them."""
+    if label_file:
+        where, is_exact = label_file.where, label_file.is_exact
+        joined, groups = label_file.join(table, use.ids, notes)
+        labels = Words.of(joined)
+    else:
+        name, groups = table.names[use.label[0]], None
+        where, is_exact = f"{table.source}: the label {quoted(name)}", name in table.categories
+        labels = roles.label_words(table, use.label[0], options.na_labels)
+    is_labelled = labels.is_filled()
+    if not label_file and len(unlabelled := np.flatnonzero(~is_labelled)):
+        places = ", ".join(map(table.row_place, unlabelled[:3]))
+        notes.append(f"Left out {len(unlabelled):,} without a label, such as {places}.")
+    if not is_exact:
+        labels = roles.in_one_spelling(labels, "the label", notes)
+    if objection := roles.objection_to_classes(labels.counts()):
+        raise InputError(f"{where} {objection}.")
+    kept = np.flatnonzero(is_labelled)
+    return labels.to_array(slice(None) if is_labelled.all() else kept), kept, groups
+
+
+def _giveaways(table: Table, categories: dict[str, list[str]], labels: np.ndarray) -> list[str]:
+    classes = len(set(labels)) if categories else 0
     suspects = [
         name for name, values in categories.items() if len(values) == classes and len(labels) >= 10 * classes
     ]

@@ -1,8 +1,10 @@
 """A rectangle of cells, read as numbers all at once and as text only on demand."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,10 +15,11 @@ from widemargin.readers import cells
 
 NUMBER, EMPTY, MISSING, WORD = range(4)  # the kinds of cell
 BYTES_PER_CELL = 32  # beside its text: an offset, a value, a kind, and the copy that a model gets
+PIECE = 2**18  # cells that a thread reads at a time
 TEXT = pa.large_string()
 
-_IS_NUMERAL = np.isin(np.arange(256), list(b"0123456789+-."))
-_PROBE = 97  # One cell in so many is tried first, since Arrow is slow to fail on each cell of a text column.
+_STARTS_NUMBER = np.isin(np.arange(256), list(b"0123456789+-."))
+_PROBE = 499  # One cell in so many is tried first, since Arrow is slow to fail on each cell of a text column.
 
 
 class Reading(NamedTuple):
@@ -66,60 +69,70 @@ class Grid:
     def _read(self, mark: str) -> Reading:
         height, width = self.shape
         values, kinds = np.empty((width, height)), np.zeros((width, height), np.uint8)
-        has_commas = False
         if self.typed_values is not None:
             values[self.typed_columns] = self.typed_values.T
             kinds[self.typed_columns] = np.isnan(self.typed_values.T) * np.uint8(EMPTY)
+
+        def read(columns: np.ndarray, rows: slice) -> bool:
+            text, has_commas = self.text(columns, rows), False
+            numbers = _cast(text) if mark == "." else None
+            if numbers is None or np.isnan(numbers.max()):  # The cast takes "nan" for a number.
+                numbers, kind, has_commas = _read_unclean(text, mark)
+                kinds[columns, rows] = kind.reshape(len(columns), -1)
+            values[columns, rows] = numbers.reshape(len(columns), -1)
+            return has_commas
+
         # Short columns are read many at a time, and long ones in pieces.
-        untyped, step = np.delete(np.arange(width), self.typed_columns), cells.CHUNK // height + 1
-        for columns in (untyped[start : start + step] for start in range(0, len(untyped), step)):
-            for start in range(0, height, cells.CHUNK):
-                rows = slice(start, start + cells.CHUNK) if height > cells.CHUNK else slice(None)
-                part = _read_cells(self.text(columns, rows), mark)
-                values[columns, rows] = part.values.reshape(len(columns), -1)
-                kinds[columns, rows] = part.kinds.reshape(len(columns), -1)
-                has_commas |= part.has_commas
-        return Reading(values.T, kinds.T, has_commas)
+        untyped, step = np.delete(np.arange(width), self.typed_columns), PIECE // height + 1
+        groups = [untyped[start : start + step] for start in range(0, len(untyped), step)]
+        spans = [slice(at, at + PIECE) for at in range(0, height, PIECE)] if height > PIECE else [slice(None)]
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            has_commas = list(threads.map(lambda piece: read(*piece), product(groups, spans)))
+        return Reading(values.T, kinds.T, any(has_commas))
 
 
-def _read_cells(text: pa.Array, mark: str) -> Reading:
-    """Plain numbers are cast by Arrow. Only the other cells are looked at, once for each spelling."""
-    values = _plain_numbers(text) if mark == "." else np.full(len(text), np.nan)
-    kinds, is_left = np.zeros(len(text), np.uint8), np.isnan(values)
-    if not is_left.any():
-        return Reading(values, kinds, False)
-    encoded = text.filter(is_left).dictionary_encode()
+def _read_unclean(text: pa.Array, mark: str) -> Reading:
+    """Cast the cells that start and end as numbers do, if that works, and look at the others."""
+    if mark == "." and _is_numeral(_probe(text)).any():
+        is_plain = _is_numeral(text)
+        if (numbers := _cast(text.filter(is_plain))) is not None:
+            values, kinds = np.empty(len(text)), np.zeros(len(text), np.uint8)
+            values[is_plain] = numbers
+            values[~is_plain], kinds[~is_plain], has_commas = _read_spellings(text.filter(~is_plain), mark)
+            return Reading(values, kinds, has_commas)
+    return _read_spellings(text, mark)
+
+
+def _read_spellings(text: pa.Array, mark: str) -> Reading:
+    encoded = text.dictionary_encode()
     spellings, codes = pc.utf8_trim_whitespace(encoded.dictionary), encoded.indices.to_numpy()
     numbers = cells.numbers(spellings, mark)
     is_empty = pc.binary_length(spellings).to_numpy() == 0
     is_missing = pc.is_in(pc.utf8_lower(spellings), pa.array(sorted(cells.MISSING_NUMBER), TEXT))
-    kind = np.select([~np.isnan(numbers), is_empty, np.asarray(is_missing)], [NUMBER, EMPTY, MISSING], WORD)
-    kinds[is_left], values = kind[codes], values.copy()
-    values[is_left] = numbers[codes]
-    return Reading(values, kinds, cells.has_number_with_comma(spellings))
+    kinds = np.select([~np.isnan(numbers), is_empty, np.asarray(is_missing)], [NUMBER, EMPTY, MISSING], WORD)
+    return Reading(
+        numbers.take(codes), kinds.astype(np.uint8).take(codes), cells.has_number_with_comma(spellings)
+    )
 
 
-def _plain_numbers(text: pa.Array) -> np.ndarray:
-    """The values of plain numbers, as far as a cast finds them. NaN leaves a cell undecided."""
-    if (values := _cast(text)) is not None:
-        return values
-    # Most often the others are words or missing values, which show at their first or last character.
+def _is_numeral(text: pa.Array) -> np.ndarray:
+    """Whether each cell starts with a digit, sign or point, and ends with a digit."""
     _, offsets, data = text.buffers()
     bounds = np.frombuffer(offsets, np.int64)[text.offset :][: len(text) + 1]
-    if bounds[0] < bounds[-1]:
-        characters = np.frombuffer(data, np.uint8)
-        first, last = (characters.take(ends, mode="clip") for ends in (bounds[:-1], bounds[1:] - 1))
-        is_numeric = _IS_NUMERAL[first] & (last >= ord("0")) & (last <= ord("9")) & (np.diff(bounds) > 0)
-        if (found := _cast(text.filter(is_numeric))) is not None:
-            values = np.full(len(text), np.nan)
-            values[is_numeric] = found
-            return values
-    return np.full(len(text), np.nan)
+    if bounds[0] == bounds[-1]:
+        return np.zeros(len(text), bool)
+    characters = np.frombuffer(data, np.uint8)
+    first, last = (characters.take(ends, mode="clip") for ends in (bounds[:-1], bounds[1:] - 1))
+    return _STARTS_NUMBER[first] & (last >= ord("0")) & (last <= ord("9")) & (np.diff(bounds) > 0)
+
+
+def _probe(text: pa.Array) -> pa.Array:
+    return text.take(np.arange(0, len(text), _PROBE))
 
 
 def _cast(text: pa.Array) -> np.ndarray | None:
     try:
-        text.take(np.arange(0, len(text), _PROBE)).cast(pa.float64())
+        _probe(text).cast(pa.float64())
         return text.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None

@@ -47,7 +47,7 @@ class LabelFile:
         return cls(
             source,
             table.names[column],
-            roles.label_words(table, column, options.na_labels),
+            roles.label_words(table, column, options.na_labels).to_list(),
             table.column(*ids) if ids else None,
             table.words(*group) if group else None,
             {table.names[other]: table.words(other) for other in free if other != column},

@@ -56,11 +56,10 @@ def read_table(
     )
     if rows.are_all_samples:
         return table
-    filled = np.flatnonzero(~table.blank_rows())
-    if keep_rows:
-        return table.only_rows(np.arange(filled[-1] + 1))
-    table = table.only_rows(filled)
-    if (row := totals_row(table)) is not None:
+    if (is_blank := table.blank_rows()).any():
+        filled = np.flatnonzero(~is_blank)
+        table = table.only_rows(np.arange(filled.max(initial=0) + 1) if keep_rows else filled)
+    if not keep_rows and (row := totals_row(table)) is not None:
         notes.append(f"Skipped as a row of totals: {table.row_place(row)}.")
         table = replace(table, rows=table.rows[:row])
     return table

@@ -38,10 +38,11 @@ class Numbers:
         X, mark = _take(self.values[0], columns), self.mark
         if len(self.values) == 2:
             X, mark = self._by_decimal_mark(X, columns, usual_mark)
-        if X.min(initial=0) >= -LARGEST and X.max(initial=0) <= LARGEST:  # also false for NaN
+        if np.einsum("ij,ij", X, X) <= LARGEST**2:  # One pass shows that no value is missing or too large.
             return X, mark
 
         is_word = self.is_word[:, columns]
+        X = X.copy() if is_word.any() else X  # It may be the grid's own array.
         for j in np.flatnonzero(is_word.any(axis=0)):
             rows, words = np.flatnonzero(is_word[:, j]), self.table.column(columns[j])
             X[rows, j] = [TRUTH_VALUES.get(words[row].lower(), np.nan) for row in rows]
@@ -83,6 +84,6 @@ class Numbers:
 
 
 def _take(values: np.ndarray, columns: list[int]) -> np.ndarray:
-    """A copy of the columns, stored row after row."""
+    """The columns, without a copy if they are neighbours."""
     is_run = bool(columns) and columns == list(range(columns[0], columns[0] + len(columns)))
-    return np.array(values[:, slice(columns[0], columns[-1] + 1) if is_run else columns], order="C")
+    return values[:, slice(columns[0], columns[-1] + 1) if is_run else columns]

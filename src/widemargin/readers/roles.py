@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from widemargin.errors import InputError
 from widemargin.readers.cells import MISSING, folded, is_date, is_fraction, is_number, unify
 from widemargin.readers.options import quoted, some
 from widemargin.readers.table import Table
+from widemargin.readers.words import Words
 
 MOST_CLASSES = 500
 LABEL_NAMES = ("label", "labels", "target")
@@ -25,9 +27,10 @@ _ends_in_id = re.compile(
 ).search
 
 
-def objection_to_classes(labels: list[str]) -> str | None:
-    """Why these values cannot be the classes of a training set, if they cannot."""
-    counts = Counter(filter(None, labels))
+def objection_to_classes(labels: Iterable[str]) -> str | None:
+    """Why these values cannot be the classes of a training set, if they cannot. They may come counted."""
+    counts = Counter(labels)
+    del counts[""]
     if len(counts) < 2:
         return f"has only one class, {some(counts)}" if counts else "is empty"
     is_thin = 2 * len(counts) > counts.total()
@@ -71,42 +74,45 @@ def find_label(table: Table, candidates: list[int]) -> int:
 def looks_like_classes(table: Table, column: int) -> bool:
     if _has_fractions(table, column):
         return False
-    words = table.words(column)
-    is_few = len(set(words)) <= max(2, len(words) / 2)
-    return is_few and not objection_to_classes(words) and not any(map(is_fraction, set(words)))
+    counts = table.encoded(column).counts()
+    is_few = len(counts) + (counts.total() < table.shape[0]) <= max(2, table.shape[0] / 2)
+    return is_few and not objection_to_classes(counts) and not any(map(is_fraction, counts))
 
 
-def label_words(table: Table, column: int, na_labels: str | None) -> list[str]:
+def label_words(table: Table, column: int, na_labels: str | None) -> Words:
     """A column of labels, with "" where there is none. Where NA could be a class, `na_labels` must say."""
-    name, words = table.names[column], table.words(column)
-    if na_labels == "missing" or "" not in words:
-        return words
-    cells = table.column(column, missing=MISSING - {*CLASSES_OR_MISSING})
-    if na_labels == "class" or name in table.categories:
+    cells = table.spellings(column)
+    if table.names[column] in table.categories:
         return cells
-    classes = Counter(folded(word) for word in words if word)
-    doubtful = Counter(cell for cell, word in zip(cells, words, strict=True) if cell and not word)
-    if doubtful and classes and not all(map(is_number, classes)):
-        spelling, count = doubtful.most_common(1)[0]
+    with_na, words = cells.without(MISSING - {*CLASSES_OR_MISSING}), cells.without(MISSING)
+    if na_labels or with_na.spellings == words.spellings:
+        return with_na if na_labels == "class" else words
+    classes = words.respelt(folded).counts()
+    ((spelling, count),) = (with_na.counts() - words.counts()).most_common(1)
+    if count > 1 and not all(map(is_number, classes)):
         is_like_the_others = all(word.isalpha() and len(word) <= len(spelling) for word in classes)
-        if count > 1 and (is_like_the_others or 2 * count >= min(classes.values())):
+        if is_like_the_others or 2 * count >= min(classes.values()):
+            place = table.place(cells.to_list().index(spelling), column)
             raise InputError(
-                f"{table.place(cells.index(spelling), column)}: {quoted(spelling)} is the label of {count:,} "
-                "samples, and could be a class or a missing value. "
-                "Give --na-labels class or --na-labels missing."
+                f"{place}: {quoted(spelling)} is the label of {count:,} samples, and could be a class or a "
+                "missing value. Give --na-labels class or --na-labels missing."
             )
     return words
 
 
 def unified(words: list[str], name: str, notes: list[str]) -> list[str]:
     """The words in one spelling each."""
-    spelling = unify(words)
+    return in_one_spelling(Words.of(words), name, notes).to_list()
+
+
+def in_one_spelling(words: Words, name: str, notes: list[str]) -> Words:
+    spelling = unify(words.counts())
     if merged := [f"{quoted(old)} as {quoted(new)}" for old, new in spelling.items() if old != new]:
         notes.append(f"In {name}, read {', '.join(merged[:5])}{' and so on' * (len(merged) > 5)}.")
     forms = Counter(map(folded, set(spelling.values())))
     if apart := sorted(value for value in set(spelling.values()) if forms[folded(value)] > 1):
         notes.append(f"In {name}, letter case tells these apart: {some(apart)}.")
-    return [spelling[word] for word in words]
+    return words.respelt(lambda word: spelling.get(word, word))
 
 
 def find_ids(table: Table, candidates: list[int]) -> list[int]:
@@ -137,8 +143,8 @@ def _is_named_id(table: Table, column: int) -> bool:
 
 
 def _has_fractions(table: Table, column: int) -> bool:
-    """Quickly, and for numbers with a decimal point only."""
-    values = table.values(column)
+    """A quick look at the first numbers, which spares reading a column of measurements as text."""
+    values = table.values(column)[:1000]
     return bool((np.floor(values) < values).any())
 
 

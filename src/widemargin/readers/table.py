@@ -13,6 +13,7 @@ from widemargin.readers.annotations import annotation_columns
 from widemargin.readers.cells import MISSING, is_fraction, positions
 from widemargin.readers.grid import EMPTY, TEXT, Grid
 from widemargin.readers.options import quoted, some
+from widemargin.readers.words import Words
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,34 +60,42 @@ class Table:
 
     def text(self, column: int) -> pa.Array:
         """A column as the file spells it, without surrounding spaces."""
+        return pc.utf8_trim_whitespace(self._untrimmed(column))
+
+    def spellings(self, column: int) -> Words:
+        """The same, encoded."""
+        return Words.of(self._untrimmed(column)).respelt(str.strip)
+
+    def _untrimmed(self, column: int) -> pa.Array:
         if self.sample_ids is None:
             text = self.grid.text(self.columns[[column]], slice(None))
-            text = text if len(text) == len(self.rows) else text.take(self.rows)
-        elif column == 0:
-            text = pa.array(self.sample_ids, TEXT)
-        else:
-            text = self.grid.text(self.columns, slice(self.rows[column - 1], self.rows[column - 1] + 1))
-        return pc.utf8_trim_whitespace(text)
+            return text if len(text) == len(self.rows) else text.take(self.rows)
+        if column == 0:
+            return pa.array(self.sample_ids, TEXT)
+        return self.grid.text(self.columns, slice(self.rows[column - 1], self.rows[column - 1] + 1))
 
     def values(self, column: int) -> np.ndarray:
         """A column's numbers, read with a decimal point. Its other cells are NaN."""
         values = self.grid.with_point.values
         if not self.is_transposed:
-            return values[self.rows, self.columns[column]]
+            values = values[:, self.columns[column]]
+            return values if len(values) == len(self.rows) else values[self.rows]
         return values[self.rows[column - 1], self.columns] if column else np.full(self.shape[0], np.nan)
 
     def cell(self, row: int, column: int) -> str:
         return self.only_rows(np.array([row])).text(column)[0].as_py()
 
-    def column(self, column: int, *, missing: frozenset[str] = frozenset()) -> list[str]:
-        """A column's text, with "" in place of the `missing` spellings, which are given in lower case."""
-        encoded = self.text(column).dictionary_encode()
-        spellings = ["" if cell.lower() in missing else cell for cell in encoded.dictionary.to_pylist()]
-        return np.array(spellings, dtype=object)[encoded.indices.to_numpy()].tolist()
+    def column(self, column: int) -> list[str]:
+        return self.spellings(column).to_list()
+
+    def encoded(self, column: int) -> Words:
+        """A column, with "" for each missing value."""
+        words = self.spellings(column)
+        return words if self.names[column] in self.categories else words.without(MISSING)
 
     def words(self, column: int) -> list[str]:
-        """A column, with "" for each missing value."""
-        return self.column(column, missing=frozenset() if self.names[column] in self.categories else MISSING)
+        """`encoded`, as a list."""
+        return self.encoded(column).to_list()
 
     def is_blank(self, column: int) -> bool:
         """Whether a column has neither a name of its own nor a value."""
@@ -123,6 +132,8 @@ class Table:
 
     def only_rows(self, rows: np.ndarray) -> "Table":
         """The rows at these rising positions."""
+        if len(rows) == self.shape[0]:
+            return self
         if self.sample_ids is None:
             return replace(self, rows=self.rows[rows])
         return replace(self, columns=self.columns[rows], sample_ids=self.sample_ids[rows])

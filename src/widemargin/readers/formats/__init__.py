@@ -49,7 +49,7 @@ def format_of(path: Path, encoding: str) -> str:
             "unpack it; if it is a workbook or a NumPy archive, give it its usual suffix; or save it as CSV."
         )
     # Many programs write tab-separated text and call it .xls.
-    start = next(text.pieces(path, encoding))
+    start = next(text.pieces(path, encoding), b"")
     if kind := _matching(TEXT_SIGNATURES, start) or (None if named == "sheet" else named):
         return kind
     return "libsvm" if libsvm.is_libsvm(start) else "table"

@@ -14,13 +14,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from widemargin.errors import InputError
-from widemargin.readers.grid import BYTES_PER_CELL, TEXT, Grid
+from widemargin.readers.grid import BYTES_PER_CELL, EMPTY, TEXT, Grid
 from widemargin.readers.options import require_memory
 from widemargin.readers.rows import HEAD, MOST_COLUMNS, Body, Row, Rows, usual_width
 
 SEPARATORS = "\t;,|"  # the comma comes late: it may be the decimal mark of a file that uses another
 WIDEST_FOR_ARROW = 50_000  # Arrow has a cost for each column, which beyond this outweighs its speed.
 _excel_hint = re.compile(r'"?sep=(.)', re.IGNORECASE).match
+_has_empty_line = re.compile(rb"\n[\r\n]|\r\r").search
 _line_ends = re.compile(rb"\r\n?|\n").finditer
 
 
@@ -78,38 +79,36 @@ def _separator(head: list[str]) -> str:
 
 def _parse(path: Path, content: bytes, separator: str, first_line: int, line: int, width: int) -> Body | None:
     """The rows from `line` on, if each is one line of `width` cells, which Arrow reads as `csv` would."""
+    if separator == " " or not separator.isascii() or width > WIDEST_FOR_ARROW:
+        return None
     start = max((end.end() for end in islice(_line_ends(content), line - first_line)), default=0)
     stop = len(content)
     while stop > start and content[stop - 1] in b"\r\n":
         stop -= 1
-    if separator == " " or not separator.isascii() or width > WIDEST_FOR_ARROW:
-        return None
-    if content.find(b'"', start) >= 0:
+    if has_quotes := content.find(b'"', start) >= 0:
         # Arrow lets the last quotation mark stay open, and sees none that follows a space.
         spaced = (f'{before} "'.encode() for before in (separator, " ", "\n"))
         if content.count(b'"', start) % 2 or any(content.find(text, start) >= 0 for text in spaced):
             return None
-    body = pa.py_buffer(content)[start:stop]
-    characters = np.frombuffer(body, np.uint8)
-    height = 1 + sum(
-        int(np.count_nonzero(characters[at : at + 2**16] == ord("\n"))) for at in range(0, len(body), 2**16)
-    )
-    size = len(body) + BYTES_PER_CELL * min(height * width, len(body))
-    require_memory(size, f"The table in {path}", "Use LIBSVM text or a .npy file.")
-    names = list(map(str, range(width)))
+
+    size, sample = stop - start, content[start : min(stop, start + 2**16)]
+    cell_size = (1 + len(sample)) / (1 + sample.count(separator.encode()) + sample.count(b"\n"))
+    needed = size + BYTES_PER_CELL * size / cell_size
+    require_memory(needed, f"The table in {path}", "Use LIBSVM text or a .npy file.")
+    names, block = list(map(str, range(width))), int(np.clip(1000 * width * cell_size, 2**20, 2**28))
     try:
         table = pyarrow.csv.read_csv(
-            body,
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                column_names=names,
-                block_size=int(np.clip(1000 * len(body) // height, 2**20, 2**28)),
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator),
+            pa.py_buffer(content)[start:stop],
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != height:
+    if has_quotes and table.num_rows != content.count(b"\n", start, stop) + 1:
         return None
-    return Body(Grid.of_columns(table.columns), np.arange(line, line + height))
+    grid = Grid.of_columns(table.columns)
+    # Arrow does not tell an empty line from a row of empty cells.
+    if (grid.with_point.kinds == EMPTY).all(axis=1).any() and _has_empty_line(content, start, stop):
+        return None
+    return Body(grid, np.arange(line, line + table.num_rows))

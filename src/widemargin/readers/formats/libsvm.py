@@ -3,14 +3,14 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 from widemargin.errors import InputError
-from widemargin.readers.formats.text import pieces
+from widemargin.readers.formats import text
 from widemargin.readers.options import LARGEST, quoted
 
 BLOCK = 1024  # lines parsed at a time in the search for a fault
@@ -27,13 +27,13 @@ def is_libsvm(start: bytes) -> bool:
 
 def read_libsvm(path: Path, encoding: str) -> tuple[sparse.csr_matrix, np.ndarray | None]:
     """The rows, with each value in the column that its index names, and the labels if there are any."""
-    first = next((tokens for line in _lines(path, encoding) if (tokens := _tokens(line))), None)
+    first = next((tokens for line in text.lines(path, encoding) if (tokens := _tokens(line))), None)
     if first is None:
         raise InputError(f"{path} is empty.")
     has_labels = not _is_pair(first[0])
 
     def lines() -> Iterator[bytes]:
-        lines = _lines(path, encoding)
+        lines = text.lines(path, encoding)
         return lines if has_labels else (b"0 " + line if _tokens(line) else line for line in lines)
 
     try:
@@ -71,10 +71,6 @@ class _Stream(io.RawIOBase):
 
     def __iter__(self) -> Iterator[bytes]:
         return iter(self.lines)
-
-
-def _lines(path: Path, encoding: str) -> Iterator[bytes]:
-    return chain.from_iterable(map(bytes.splitlines, pieces(path, encoding)))
 
 
 def _tokens(line: bytes) -> list[bytes]:

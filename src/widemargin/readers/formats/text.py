@@ -1,6 +1,7 @@
 """A text file's content as UTF-8, within the limits on its lines and on how far it may expand."""
 
 import codecs
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,33 +23,35 @@ def require_modest_expansion(path: Path, packed: int, unpacked: int, remedy: str
 
 
 def pieces(path: Path, encoding: str) -> Iterator[bytes]:
-    """The content in pieces of whole lines, without a byte-order mark. UTF-8 is passed on unchecked."""
-    pending: list[bytes] = []
-    size, mark = 0, codecs.BOM_UTF8
+    """The content as UTF-8, without a byte-order mark. A file that should be UTF-8 is passed on unchecked."""
+    line, mark = 0, codecs.BOM_UTF8
     for piece in _as_utf8(_unpacked(path), encoding):
-        piece, mark = piece.removeprefix(mark), b""
-        # A piece never ends between the two characters of a Windows line end.
-        end = (piece.rfind(b"\n") + 1) or (piece.rfind(b"\r", 0, -1) + 1)
-        if end:
-            yield b"".join([*pending, memoryview(piece)[:end]])
-            pending, size = [], 0
-        pending.append(piece[end:])
-        size += len(piece) - end
-        if size > LONGEST_LINE:
+        line = 0 if b"\n" in piece or b"\r" in piece else line + len(piece)
+        if line > LONGEST_LINE:
             raise InputError(
                 f"{path} has a line of more than {LONGEST_LINE // 10**6} MB, which is the limit."
             )
-    yield b"".join(pending)
+        yield piece.removeprefix(mark)
+        mark = b""
+
+
+def lines(path: Path, encoding: str) -> Iterator[bytes]:
+    """The lines, with any line ends, without holding the whole file."""
+    last = b""
+    for piece in pieces(path, encoding):
+        *whole, last = (last + piece).splitlines(keepends=True) or [b""]
+        yield from whole
+    yield last
 
 
 def read_text(path: Path, encoding: str) -> bytes:
     """The whole content, as valid UTF-8."""
-    parts = []
+    content, check = io.BytesIO(), codecs.getincrementaldecoder("utf-8")()
     for piece in pieces(path, encoding):
-        if not piece.isascii():
-            piece.decode()
-        parts.append(piece)
-    return b"".join(parts)
+        check.decode(piece[:4] if piece.isascii() else piece)  # Its start may have to end a character.
+        content.write(piece)
+    check.decode(b"", final=True)
+    return content.getvalue()
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:
