@@ -1,6 +1,7 @@
 """LIBSVM text, NumPy and MATLAB files."""
 
 import gzip
+import struct
 import tracemalloc
 
 import h5py
@@ -103,6 +104,83 @@ def test_arrays_are_found_and_oriented(read, tmp_path, name, save):
         assert samples.labels.tolist() == ["1", "-1", "1"]
 
 
+def element(kind, content):
+    return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+
+def save_workspace(path, version, labels, objects):
+    """X, a numeric `sex`, a cell array of `labels`, and objects by name and class, as MATLAB stores them."""
+    sex, cells = np.array([[0.0], [0], [1]]), ["ill", "well", "ill"]
+    if version == "7":
+        savemat(path, {"X": X, "sex": sex} | {name: np.array(cells, dtype=object) for name in labels})
+        flags = [element(6, struct.pack("<II", number, 0)) for number in (17, 13)]  # opaque, uint32
+        reference = flags[1] + element(5, struct.pack("<ii", 1, 1)) + element(1, b"") + element(6, bytes(4))
+        with path.open("ab") as stream:
+            for name, kind in objects.items():
+                words = b"".join(element(1, word.encode()) for word in (name, "MCOS", kind))
+                stream.write(element(14, flags[0] + words + element(14, reference)))
+        return
+
+    def add(name, kind, values, **options):
+        item = file.create_dataset(name, data=values, **options)
+        item.attrs["MATLAB_class"] = np.bytes_(kind)
+        return item.ref
+
+    with h5py.File(path, "w", userblock_size=512) as file:
+        add("X", "double", X.T)
+        add("sex", "double", sex.T)
+        texts = [add(f"#refs#/{i}", "char", np.uint16([[*cell.encode()]]).T) for i, cell in enumerate(cells)]
+        for name in labels:
+            add(name, "cell", [texts], dtype=h5py.ref_dtype)
+        for name, kind in objects.items():
+            add(name, kind, np.ones((1, 3), np.uint32))
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+@pytest.mark.parametrize("version", ["7", "7.3"])
+def test_a_matlab_workspace_gives_x_and_y_whatever_else_it_holds(read, tmp_path, version):
+    save_workspace(tmp_path / "a.mat", version, ["y"], {"note": "string", "T": "table", "day": "datetime"})
+    samples = read(None, "a.mat")
+    assert_array_equal(samples.X, X)
+    assert samples.labels.tolist() == ["ill", "well", "ill"]
+
+
+@pytest.mark.parametrize("version", ["7", "7.3"])
+@pytest.mark.parametrize("name", ["y", "group"])
+def test_no_other_vector_takes_the_place_of_unreadable_labels(read, tmp_path, version, name):
+    save_workspace(tmp_path / "a.mat", version, [], {name: "categorical"})
+    with pytest.raises(
+        InputError, match=rf"'{name}' is a MATLAB categorical.*cellstr\({name}\).*--label sex"
+    ):
+        read(None, "a.mat")
+    assert read(None, "a.mat", like=read(None, "a.mat", label="sex")).labels is None
+
+
+def test_a_struct_and_one_hot_labels_are_read(read, tmp_path):
+    savemat(tmp_path / "a.mat", {"study": {"X": X, "Y": np.eye(2)[[0, 1, 0]], "sex": [0, 0, 1]}})
+    samples = read(None, "a.mat")
+    assert (samples.X.tolist(), "".join(samples.labels)) == (X.tolist(), "121")
+
+
+@pytest.mark.parametrize("name", ["train", "train.svm"])
+def test_libsvm_text_may_have_another_encoding(read, name):
+    content = "1 1:0.5\r\n-1 2:2\r\n".encode("utf-16")
+    with pytest.raises(InputError, match="Give --encoding"):
+        read(content, name)
+    assert read(content, name, encoding="utf-16").X.toarray().tolist() == [[0.5, 0], [0, 2]]
+
+
+def test_a_precomputed_kernel_is_refused_as_one(read):
+    def text(K):
+        rows = (" ".join(f"{j}:{value}" for j, value in enumerate([i + 1, *row])) for i, row in enumerate(K))
+        return "".join(f"{label} {row}\n" for label, row in zip(Y, rows, strict=True))
+
+    with pytest.raises(InputError, match="is a precomputed kernel"):
+        read(text(X @ X.T), "train")
+    assert read(text(np.triu(X @ X.T)), "train").X.shape[0] == 3
+
+
 def test_a_npy_file_is_mapped_and_takes_its_labels_from_a_file_or_a_column(read, tmp_path):
     np.save(tmp_path / "X.npy", X)
     np.save(tmp_path / "y.npy", Y)
@@ -126,6 +204,7 @@ def test_a_npy_file_is_mapped_and_takes_its_labels_from_a_file_or_a_column(read,
         ({"train": X, "test": X, "y": Y}, "Choose one with --variable"),
         ({"X": X, "a": Y, "b": Y}, "Choose one with --label"),
         ({"X": X, "y": np.ones(5)}, "5 labels"),
+        ({"X": X, "y": np.ones((3, 2)), "sex": Y}, "'y' has shape"),
         ({"X": np.where(X == 4, np.inf, X), "y": Y}, "row 3, column 2"),
         ({"X": X, "y": [1, np.nan, 0]}, "missing for sample 2"),
         ({"X": X, "y": np.array([{}, {}, {}])}, "Python objects"),

@@ -17,6 +17,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from widemargin.errors import InputError
+from widemargin.readers import grid
+from widemargin.readers.formats.delimited import delimited_rows
 from widemargin.readers.samples import read_samples
 
 HEADER = "id,sex,age,dose,label\n"
@@ -299,13 +301,92 @@ def test_a_workbook_gives_its_one_table(read, tmp_path):
     assert_array_equal(read(None, "data.xlsx", sheet="Data").X, X)
 
 
-def test_arff_declares_its_categories_and_label(read):
-    head = "% c\n@relation r\n@attribute 'a b' real\n@attribute g {1,2}\n@attribute kind {x,y}\n@data\n"
-    samples = read(head + "1.5,2,x\n?,1,y\n{0 3, 2 y}\n", "data.arff")
-    assert_array_equal(samples.X, [[1.5, 0, 1], [np.nan, 1, 0], [3, 1, 0]])
-    assert "".join(samples.labels) == "xyy"
-    with pytest.raises(InputError, match="line 8 is not valid ARFF"):
-        read(head + "1.5,2,x\n1,3,y\n", "data.arff")
+def test_a_name_does_not_make_an_id_of_a_measurement(read):
+    rows = "".join(
+        f"{i % 5}.5,{20 + i // 2 + 40 * (i % 2)},{i % 6},{i + 1},{'ab'[i % 2]}\n" for i in range(40)
+    )
+    assert read("CO,NO,index,No,label\n" + rows).schema.feature_names == ["CO", "NO", "index"]
+
+
+@pytest.mark.parametrize("classes", [("EU", "NA", "AS"), ("K", "Na", "Ca"), ("wild", "null", "mutant")])
+def test_a_class_spelt_like_a_missing_value_is_asked_about(read, classes):
+    content = "x,label\n" + "".join(f"{i}.5,{classes[i % 3]}\n" for i in range(45))
+    with pytest.raises(InputError, match=f"line 3, column 'label': '{classes[1]}'.*--na-labels class"):
+        read(content)
+    assert read(content, na_labels="class").labels.tolist() == [*classes] * 15
+    assert read(content, na_labels="missing").labels.tolist() == [*classes[::2]] * 15
+
+
+@pytest.mark.parametrize("labels", [["ill", "well"] * 10 + ["NA"] * 2, ["0", "1"] * 10 + ["NA"] * 20])
+def test_na_is_missing_where_it_is_unlike_the_classes(read, labels):
+    assert len(read("x,label\n" + "".join(f"0.{i},{label}\n" for i, label in enumerate(labels))).labels) == 20
+
+
+@pytest.mark.parametrize("label", ["NSP", None])
+def test_the_header_may_stand_below_a_row_that_numbers_the_columns(read, label):
+    rows = "".join(f"{i}.5,{i * i},{i % 2}\n" for i in range(8))
+    samples = read(",1,2\nLB,AC,NSP\n" + rows, label=label)
+    assert (samples.schema.feature_names, samples.X.shape) == (["LB", "AC"], (8, 2))
+
+
+def test_excel_s_separator_line_is_obeyed(read):
+    assert read("sep=,\nx,label\n1,a;b\n2,c;d\n".replace("label", "la;bel"), label="last").X.tolist() == [
+        [1],
+        [2],
+    ]
+    assert read("sep=:\nx:label\n1:a\n2:b\n").X.tolist() == [[1], [2]]
+
+
+def test_prediction_keeps_rows_of_separators_and_rows_that_look_like_totals(read):
+    trained = read("grade,x,label\ngood,1,a\npoor,2,b\ngood,4,a\naverage,9,b\n")
+    assert trained.labels.tolist() == list("abab")
+    samples = read("grade,x\ngood,1\n,\n\npoor,2\naverage,1.5\n,\n", like=trained)
+    assert_array_equal(samples.X[:, 0], [1, np.nan, 2, 1.5])
+    assert_array_equal(read("x\n1\n\n2\n\n", like=read("x,label\n1,a\n2,b\n")).X[:, 0], [1, np.nan, 2])
+
+
+@pytest.mark.parametrize("last", ["Mean,2.33,a", "Total,7,b", "Sum:,7", "Total"])
+def test_a_row_of_totals_is_known_by_its_arithmetic(read, last):
+    assert read(f"grade,x,label\ngood,1,a\npoor,2,b\ngood,4,a\n{last}\n").X[:, 0].tolist() == [1, 2, 4]
+
+
+def test_labels_and_ids_keep_their_spelling(read):
+    samples = read("id,x,label\n007,1,+1\n12345678901234567891,2,-1\n12345678901234567892,3,+1\n")
+    assert samples.ids.tolist() == ["007", "12345678901234567891", "12345678901234567892"]
+    assert samples.labels.tolist() == ["+1", "-1", "+1"]
+
+
+def test_a_long_table_is_read_in_pieces_with_the_right_places(read, monkeypatch):
+    monkeypatch.setattr(grid, "PIECE", 64)
+    rows = [f"{i}.5,{'NA' if i % 50 == 9 else i % 7},{'ab'[i % 2]}\n" for i in range(300)]
+    expected = [[i + 0.5, np.nan if i % 50 == 9 else i % 7] for i in range(300)]
+    assert_array_equal(read("x,z,label\n" + "".join(rows)).X, expected)
+    for before, line in [("", 302), ("\n", 303), ('1,1,"a\nb"\n', 304)]:
+        with pytest.raises(InputError, match=f"line {line}, column 'x': 'low'"):
+            read("x,z,label\n" + "".join(rows) + before + "low,1,a\n")
+
+
+def test_text_named_xls_is_read_and_other_bytes_get_no_advice_on_encodings(read):
+    assert_array_equal(read(CLEAN.replace(",", "\t"), "data.xls").X, X)
+    with pytest.raises(InputError, match="is not text, and its name") as refusal:
+        read(gzip.compress(CLEAN.encode()))
+    assert "--" not in str(refusal.value)
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["1", "-2.5", "", " ", "NA", "a", '"b,c"', ' "d"', '"e\nf"', '"']), max_size=3
+        )
+    )
+)
+def test_arrow_reads_what_csv_does_or_leaves_it_to_csv(lines):
+    content = "\n".join(["x,y", *map(",".join, lines)]).encode()
+    rows = delimited_rows("any.csv", content, ",")
+    if body := rows.parse(1, 2):
+        cells = body.grid.text(np.arange(2), slice(None)).to_pylist()
+        found = zip(body.lines, np.reshape([cell.strip() for cell in cells], (2, -1)).T.tolist(), strict=True)
+        assert list(found) == [(line, [cell.strip() for cell in row]) for line, row in rows.rows]
 
 
 @given(

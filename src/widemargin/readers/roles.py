@@ -138,8 +138,9 @@ def _is_named_id(table: Table, column: int) -> bool:
         return True
     if len(set(words)) < len(words):
         return False
-    is_counting = bool((np.diff(table.values(column)) == 1).all())
-    return is_counting or _identifies(words, False) or (column == 0 and name != "NO")
+    values = table.values(column)
+    counts_rows = np.isnan(values).all() or np.ptp(values) == len(values) - 1 or (np.diff(values) > 0).all()
+    return bool(counts_rows) or (column == 0 and name != "NO")
 
 
 def _has_fractions(table: Table, column: int) -> bool:

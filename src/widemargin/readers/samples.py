@@ -114,7 +114,7 @@ def _matrix_samples(
     if kind == "libsvm":
         (X, y), first_index = read_libsvm(path, options.encoding), 0
     else:
-        (X, y), first_index = matrix_and_labels(path, read_arrays(path, kind), options, notes), 1
+        (X, y), first_index = matrix_and_labels(path, read_arrays(path, kind), options, not schema, notes), 1
         matrices.require_finite(str(path), X)
 
     labels, groups = None if y is None else matrices.as_words(y), None

@@ -1,6 +1,8 @@
 """NumPy and MATLAB files. Nothing is unpickled."""
 
 import zipfile
+from collections.abc import Iterable
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -9,10 +11,16 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.errors import InputError
+from widemargin.readers.formats.matlab import Unreadable, read_mat
 from widemargin.readers.options import Options, require_memory, some
 
 MATRIX_NAMES = ("x", "data", "fea", "features")
 LABEL_NAMES = ("y", "label", "labels", "gnd", "target")
+MATLAB_REMEDIES = {
+    "string": "save cellstr({}) in its place",
+    "categorical": "save cellstr({}) in its place",
+    "table": "write it as CSV with writetable",
+}
 
 
 def read_arrays(path: Path, kind: str) -> dict[str, Any]:
@@ -21,11 +29,12 @@ def read_arrays(path: Path, kind: str) -> dict[str, Any]:
         if kind == "npy":
             return {path.name: np.lib.format.open_memmap(path, mode="r")}
         _require_room(path, path.stat().st_size)
-        return _npz(path) if kind == "npz" else _mat(path)
+        return _npz(path) if kind == "npz" else read_mat(path, partial(_require_room, path))
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has its own ways to fail on a damaged file
-        reason = "it holds Python objects, which could run code" if "object" in str(error).lower() else error
+        is_pickled = kind != "mat" and "object" in str(error).lower()
+        reason = "it holds Python objects, which could run code" if is_pickled else error
         raise InputError(f"{path} is not a readable .{kind} file: {reason}.") from None
 
 
@@ -42,48 +51,21 @@ def _npz(path: Path) -> dict[str, Any]:
         return {name: archive[name] for name in archive.files}
 
 
-def _mat(path: Path) -> dict[str, Any]:
-    from scipy.io import matlab
-
-    if matlab.matfile_version(path, appendmat=False)[0] < 2:
-        contents = matlab.whosmat(path, appendmat=False)
-        _require_room(
-            path, sum(8 * prod(shape) for _, shape, kind in contents if kind not in ("sparse", "logical"))
-        )
-        arrays = matlab.loadmat(path, appendmat=False, spmatrix=False)
-        return {
-            name: _cell_strings(arrays[name]) if kind == "cell" else arrays[name]
-            for name, _, kind in contents
-        }
-
-    import h5py
-
-    arrays = {}
-    with h5py.File(path) as file:  # version 7.3 is HDF5, with the dimensions in reverse
-        for name, item in file.items():
-            if "MATLAB_sparse" in item.attrs:
-                shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
-                arrays[name] = sparse.csc_array((item["data"][()], item["ir"][()], item["jc"][()]), shape)
-            elif isinstance(item, h5py.Dataset) and item.attrs.get("MATLAB_class") not in (b"char", b"cell"):
-                _require_room(path, item.nbytes)
-                arrays[name] = item[()].T
-    return arrays
-
-
-def _cell_strings(cells: np.ndarray) -> np.ndarray:
-    return np.array(["".join(map(str, np.ravel(cell))) for cell in cells.ravel()]).reshape(cells.shape)
-
-
 def matrix_and_labels(
-    path: Path, arrays: dict[str, Any], options: Options, notes: list[str]
+    path: Path, arrays: dict[str, Any], options: Options, needs_labels: bool, notes: list[str]
 ) -> tuple[Any, np.ndarray | None]:
     """The samples in rows, and their labels if the file has them."""
+    objects = {name: value for name, value in arrays.items() if isinstance(value, Unreadable)}
+    arrays = {name: value for name, value in arrays.items() if name not in objects}
+    _refuse_objects(path, objects, options.variable, () if _named(arrays, MATRIX_NAMES) else MATRIX_NAMES)
     numeric = {
         name: a for name, a in arrays.items() if a.ndim == 2 and a.dtype.kind in "biuf" and min(a.shape)
     }
     matrices = [name for name, array in numeric.items() if min(array.shape) > 1]
-    name = _choose(path, numeric, options.variable, MATRIX_NAMES, matrices or list(numeric), "--variable")
+    likely = _named(numeric, MATRIX_NAMES) or matrices or list(numeric)
+    name = _choose(path, numeric, options.variable, likely, "--variable")
     if name is None:
+        _refuse_objects(path, objects, next(iter(objects), None), ())
         shapes = ", ".join(
             f"{name} is {array.dtype} {array.shape}" for name, array in list(arrays.items())[:5]
         )
@@ -98,14 +80,25 @@ def matrix_and_labels(
     if options.label in ("first", "last") or (options.label or "").isdecimal():
         return _without_column(path, X, options.label or "")
 
-    vectors = {
-        key: a for key, a in arrays.items() if key != name and prod(a.shape) == max(a.shape, default=0)
-    }
-    fitting = [key for key, vector in vectors.items() if max(vector.shape) == X.shape[0]]
-    label = _choose(path, vectors, options.label, LABEL_NAMES, fitting, "--label")
+    others = {key: _as_vector(array, X.shape) for key, array in arrays.items() if key != name}
+    fitting = [key for key, array in others.items() if array.shape == X.shape[:1]]
+    # A variable with a label's name is the label or a fault: no other vector takes its place.
+    named = _named(others, LABEL_NAMES)
+    named = [key for key in named if others[key].shape in (X.shape[:1], X.shape[1:])] or named
+    _refuse_objects(path, objects, options.label, ())
+    if not (options.label or named):
+        texts = [key for key, value in objects.items() if value.matlab_class in ("string", "categorical")]
+        if doubtful := _named(objects, LABEL_NAMES) or texts:
+            if not needs_labels:
+                return X, None
+            choice = f" Or give --label {fitting[0]}, if that is the label." if fitting else ""
+            _refuse_objects(path, objects, doubtful[0], (), choice)
+    label = _choose(path, others, options.label, named or fitting, "--label")
     if label is None:
         return X, None
-    y = np.ravel(arrays[label].toarray() if sparse.issparse(arrays[label]) else arrays[label])
+    y = others[label]
+    if y.ndim != 1:
+        raise InputError(f"{path}: {label!r} has shape {y.shape}, and each sample must have one label.")
     if len(y) not in X.shape:
         raise InputError(f"{path}: {label!r} has {len(y):,} labels, and {name!r} has shape {X.shape}.")
     layout = "rows" if len(y) == X.shape[0] else "columns"
@@ -115,19 +108,47 @@ def matrix_and_labels(
     return X, y
 
 
+def _as_vector(array: Any, sizes: tuple[int, int]) -> Any:
+    """A row or column as a vector, and one-hot rows as their classes' numbers from 1. Others stay."""
+    if prod(array.shape) == max(array.shape, default=0):
+        return np.ravel(array.toarray() if sparse.issparse(array) else array)
+    if isinstance(array, np.ndarray) and array.ndim == 2 and array.dtype.kind in "biuf":
+        for rows in (array, array.T):
+            if (
+                len(rows) in sizes
+                and (np.count_nonzero(rows, axis=1) == 1).all()
+                and rows.max(axis=1).min() == 1
+            ):
+                return rows.argmax(axis=1) + 1
+    return array
+
+
+def _named(names: Iterable[str], usual: tuple[str, ...]) -> list[str]:
+    """Those that have a usual name, also as a struct's field."""
+    return [name for name in names if name.rpartition(".")[2].lower() in usual]
+
+
+def _refuse_objects(
+    path: Path, objects: dict[str, Unreadable], given: str | None, usual: tuple[str, ...], choice: str = ""
+) -> None:
+    """Refuse if the variable that is wanted, by its `given` or a `usual` name, is one that cannot be read."""
+    for name in [given] if given else _named(objects, usual):
+        if name in objects:
+            kind = objects[name].matlab_class
+            remedy = MATLAB_REMEDIES.get(kind, "save it as numbers or a cell array of text").format(name)
+            raise InputError(
+                f"{path}: {name!r} is a MATLAB {kind}, which cannot be read. In MATLAB, {remedy}.{choice}"
+            )
+
+
 def _choose(
-    path: Path,
-    arrays: dict[str, Any],
-    given: str | None,
-    usual: tuple[str, ...],
-    fitting: list[str],
-    option: str,
+    path: Path, arrays: dict[str, Any], given: str | None, likely: list[str], option: str
 ) -> str | None:
     if given and given not in arrays:
         raise InputError(
             f"{path} has nothing named {given!r} that suits {option}. It has: {some(arrays) or 'none'}."
         )
-    names = [given] if given else [name for name in arrays if name.lower() in usual] or fitting
+    names = [given] if given else likely
     if len(names) > 1:
         raise InputError(f"{path} has {some(names)}. Choose one with {option}.")
     return names[0] if names else None
