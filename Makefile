@@ -21,7 +21,6 @@ check: install
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
-	$(RUN) snakemake --lint
 
 bench: install
 	$(RUN) pip install --quiet --constraint requirements.txt --editable '.[benchmarks]'
@@ -33,9 +32,9 @@ ui: install
 install: .venv/installed
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	@$(PYTHON) workflow/check_platform.py
 	$(PYTHON) -m venv .venv
-	$(RUN) pip install --requirement requirements.txt --editable . --progress-bar off
+	$(RUN) pip install --requirement requirements.txt --editable '.[reproduce]' --progress-bar off
 	touch $@
 
 # After a change to pyproject.toml's dependencies. Needs uv.

@@ -1,7 +1,5 @@
 """Reproduce the papers: `snakemake --cores 8`. docs/workflow.md lists the targets."""
 
-from contextlib import suppress
-
 from snakemake.utils import min_version
 
 min_version("9.27")
@@ -30,7 +28,7 @@ rule all:
 
 
 rule refetch:
-    """The same, after trying once more to download each data set that is missing."""
+    """The same, after asking once more even at addresses that had lost a file or gave a wrong one."""
     input:
         rules.all.input,
     message:
@@ -49,7 +47,4 @@ for paper in PLANS.values():
 
 
 onstart:
-    refuse_second_run()
-    if workflow.local_exec and sys.platform == "linux":  # macOS's libraries do not survive a fork
-        with suppress(OSError):  # without a socket, each job imports for itself
-            warm.start()
+    refuse_second_run(Path(".snakemake/widemargin.lock"))

@@ -2,10 +2,9 @@
 name: widemargin
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip
   - pip:  # Snakemake is not on conda-forge, so the pins come from PyPI
       - -r requirements.txt
-      - -e .
+      - -e .[reproduce]

@@ -2,7 +2,7 @@
 cores: all
 keep-going: true        # one failed job does not cost the others
 show-failed-logs: true
-rerun-incomplete: true  # with nolock, a killed run resumes; workflow/rules/common.smk has a lock of its own
+rerun-incomplete: true  # with nolock, a killed run resumes; the Snakefile takes a lock of its own
 nolock: true
 scheduler: greedy       # the default solves an integer program between jobs
 quiet: [host, reason]

@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -10,12 +13,14 @@ class Snakemake:
 
     def __init__(self, project, folder, *options):
         self.project, self.folder, self.options = project, folder, options
+        self.offline = "1"
 
     def start(self, *arguments):
         unwanted = ("WIDEMARGIN_DATA", "MLFLOW_TRACKING_URI")
         environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-        environment |= {"WIDEMARGIN_OFFLINE": "1", "PYTHONPATH": str(self.project / "src")}
-        where = ["--snakefile", self.project / "Snakefile", "--cores", "8"]
+        environment |= {"WIDEMARGIN_OFFLINE": self.offline, "PYTHONPATH": str(self.project / "src")}
+        where = ["--snakefile", self.project / "Snakefile"]
+        where += [] if "--cores" in arguments else ["--cores", "8"]
         return subprocess.Popen(
             [sys.executable, "-m", "snakemake", *arguments, *where, *self.options],
             cwd=self.folder,
@@ -36,3 +41,28 @@ class Snakemake:
 @pytest.fixture(scope="session")
 def snakemake_in():
     return Snakemake
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    """A web server on loopback for the files in its `folder`. It answers with `error` while that is set."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            server.requests += 1
+            self.send_error(server.error) if server.error else super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    folder = tmp_path_factory.mktemp("host")
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("no_proxy", "127.0.0.1")
+        server.folder, server.error, server.requests = folder, None, 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

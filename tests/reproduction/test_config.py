@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +7,6 @@ import yaml
 from snakemake.utils import update_config
 
 from widemargin.reproduction.config import ConfigError, validate
-from widemargin.reproduction.digest import PACKAGE, sources
 from widemargin.reproduction.plan import PaperPlan
 
 PROJECT = Path(__file__).parents[2]
@@ -60,24 +58,11 @@ def test_a_config_edit_changes_only_the_specs_that_it_touches(change, touched):
     assert {name for name, spec in specs(change).items() if spec != before.get(name)} == touched
 
 
-def test_training_depends_on_its_solver_and_on_nothing_that_renders():
-    step = json.loads(specs()["mnist"])
-    files = sources(f"widemargin.reproduction.steps.{step['step']}", step["function"])
-    names = {file.relative_to(PACKAGE).as_posix() for file in files}
-    assert {"arrays.py", "estimators/kernel_cv.py", "papers/cortes1995/images.py"} <= names
-    assert any(name.startswith("solvers/kernel") for name in names)
-    assert not names & {
-        "papers/cortes1995/__init__.py",
-        "papers/cortes1995/figures.py",
-        "reporting/tables.py",
-    }
-
-
 def test_planning_every_paper_imports_nothing_heavy():
     code = """
 import pkgutil, sys
 from widemargin import papers
-from widemargin.reproduction import config, receipts
+from widemargin.reproduction import config, plan
 for module in pkgutil.iter_modules(papers.__path__):
     config.declaration(module.name)
 print(*{"matplotlib", "mlflow", "numba", "pandas", "pyomo", "scipy", "sklearn"} & set(sys.modules))

@@ -1,16 +1,17 @@
 """The workflow's promises, on a copy of the project to which a small paper has been added."""
 
 import csv
+import json
 import os
 import re
 import shutil
 import signal
-import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
+
+from widemargin.reporting.records import JobResult
 
 PROJECT = Path(__file__).parents[2]
 TOY = {
@@ -20,10 +21,11 @@ from widemargin.settings import Settings
 
 class Toy(Settings):
     level: float
+    parallel: bool = False
 
 def jobs(config):
     noise = Generated("noise", "experiments.noise", {"level": config.level})
-    yield Job("first", "experiments.spread", data=noise, timed=True)
+    yield Job("first", "experiments.spread", data=noise, timed=True, parallel=config.parallel)
     yield Job("second", "experiments.size", data="bladder")
 
 PAPER = Paper(
@@ -50,12 +52,11 @@ def size(data):
 """,
     "tables.py": """
 from widemargin.reporting.tables import Row
-from widemargin.reporting.values import draws, fitted
+from widemargin.reporting.values import draws
 
 def table1(results):
     for record in results:
-        value = draws(record["value"])
-        yield Row(record.method, record, {"value": fitted(value) if record.method == "spread" else value})
+        yield Row(record.method, record, {"value": draws(record["value"])})
 """,
     "claims.py": "",
 }
@@ -63,6 +64,9 @@ PUBLISHED = """table,row,column,value,unit,kind,source
 Table 1,spread,value,2,,result,
 Table 1,size,value,57,,result,
 """
+BLADDER = "\n".join(
+    ["label" + "".join(f",g{n}" for n in range(2215)), *(",".join([str(n % 2)] * 2216) for n in range(57))]
+)
 PAGE = "reports/index.html"
 
 
@@ -71,8 +75,7 @@ def finished(snakemake_in, tmp_path_factory):
     project = tmp_path_factory.mktemp("project")
     for folder in ("src", "workflow", "config", "profiles"):
         shutil.copytree(PROJECT / folder, project / folder, ignore=shutil.ignore_patterns("*.nb?"))
-    for file in ("Snakefile", "environment.yml"):
-        shutil.copy(PROJECT / file, project)
+    shutil.copy(PROJECT / "Snakefile", project)
     (project / "src/widemargin/papers/toy").mkdir()
     for name, code in TOY.items():
         (project / "src/widemargin/papers/toy" / name).write_text(code)
@@ -100,34 +103,66 @@ def comparison(folder):
 
 def test_a_new_paper_needs_no_other_edit(finished):
     assert comparison(finished) == [
-        ("2", "noise (fitted convention)", "agrees"),
+        ("2", "noise", "agrees"),
         ("", "bladder (missing)", "not run"),
     ]
     page = (finished / PAGE).read_text(encoding="utf-8")
     assert "&lt;Toy&gt;" in page
-    assert "<td>0</td><td>0</td>\n<td>1 / 0</td>" in page  # the fitted cell is counted apart
 
 
-def test_a_move_reruns_nothing_and_an_edit_only_what_it_touches(toy):
+def append(toy, file, code):
+    with (toy.folder / "src/widemargin" / file).open("a") as source:
+        source.write(code)
+
+
+def test_a_move_reruns_nothing_and_only_an_edit_that_may_change_a_record_trains(toy):
     assert pending(toy, PAGE) == set()
-    for module, reruns in [("tables.py", set()), ("experiments.py", {"generate", "experiment", "claims"})]:
-        with (toy.folder / "src/widemargin/papers/toy" / module).open("a") as file:
-            file.write("EDITED = True\n")
-        assert pending(toy, PAGE) == {"table", "report"} | reruns
+    append(toy, "papers/toy/tables.py", "EDITED = True\n")
+    assert pending(toy, PAGE) == {"table", "claims", "report"}
+    append(toy, "solvers/__init__.py", "EDITED = True\n")
+    assert pending(toy, PAGE) == {"generate", "experiment", "table", "claims", "report"}
+
+
+def test_a_new_library_version_reruns_everything(toy):
+    (toy.folder / "src/numpy-99.dist-info").mkdir()
+    (toy.folder / "src/numpy-99.dist-info/METADATA").write_text("Name: numpy\nVersion: 99\n")
+    assert pending(toy, PAGE) == {"prepare", "generate", "experiment", "table", "claims", "report"}
+
+
+def test_an_experiment_cannot_use_code_whose_edits_only_redraw(toy):
+    append(toy, "papers/toy/experiments.py", "import widemargin.papers.toy.claims\n")
+    assert "step imported papers/toy/claims.py" in toy.run("results/full/toy/data/noise.json", fails=True)
+    assert not (toy.folder / "results/full/toy/data/noise.json").exists()
 
 
 def test_a_supplied_file_redoes_its_results_and_they_outlive_the_mirror(toy, tmp_path):
     (tmp_path / "mirror/bladder").mkdir(parents=True)
-    lines = [["label", *(f"g{n}" for n in range(2215))], *([str(n % 2)] * 2216 for n in range(57))]
-    (tmp_path / "mirror/bladder/bladder.csv").write_text("\n".join(map(",".join, lines)))
+    (tmp_path / "mirror/bladder/bladder.csv").write_text(BLADDER)
     output = toy.run(PAGE, "--config", f"mirror={tmp_path / 'mirror'}")
     assert re.findall(r"running (\w+)", output) == ["second"]
     assert comparison(toy.folder)[1] == ("57", "bladder", "agrees")
-    assert pending(toy, "refetch") == {"refetch", "track"}
+    assert not pending(toy) & {"prepare", "experiment", "table"}
 
 
-def test_refetch_tries_missing_data_again(toy):
-    assert "prepare" in pending(toy, "refetch")
+def test_a_failed_download_is_tried_again_and_trains_only_once_it_succeeds(toy, host):
+    (host.folder / "bladder.csv").write_text(BLADDER)
+    catalogue = toy.folder / "config/datasets.yaml"
+    address = f"- {{name: bladder.csv, urls: ['{host.url}/bladder.csv']}}"
+    catalogue.write_text(catalogue.read_text().replace("- name: bladder.csv", address))
+    toy.offline, records = "0", "results/full/toy/records/second.json"
+
+    host.error = 403
+    assert "answered 403 Forbidden" in toy.run(records)
+    assert pending(toy, records) == set()
+    assert host.requests == 1  # A dry run asks nothing.
+    assert "Nothing to be done" in toy.run(records)
+    assert host.requests == 2
+
+    host.error = None
+    assert "running second" in toy.run(records)
+    assert JobResult.load(toy.folder / records).records[0]["value"] == 57
+    assert "Nothing to be done" in toy.run(records)
+    assert host.requests == 3
 
 
 def test_a_second_run_is_refused_and_a_killed_one_resumes(toy):
@@ -144,51 +179,48 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(toy):
         first.communicate()
     (toy.folder / "hold").unlink()
     assert "running first" in toy.run(PAGE)
-    assert comparison(toy.folder)[0] == ("12", "noise (fitted convention)", "differs")
+    assert comparison(toy.folder)[0] == ("12", "noise", "differs")
 
 
 def test_a_failed_job_is_not_forgotten(toy):
-    with (toy.folder / "src/widemargin/papers/toy/experiments.py").open("a") as file:
-        file.write("raise RuntimeError('a broken experiment')\n")
+    append(toy, "papers/toy/experiments.py", "raise RuntimeError('a broken experiment')\n")
     assert "a broken experiment" in toy.run(PAGE, fails=True)
     assert {"generate", "experiment"} <= pending(toy, PAGE)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only there are jobs forked")
-def test_a_forked_job_has_its_threads_and_its_death_is_named(toy):
-    with (toy.folder / "src/widemargin/papers/toy/experiments.py").open("a") as file:
-        file.write("import os, threadpoolctl\n")
-        file.write("counts = {each['num_threads'] for each in threadpoolctl.threadpool_info()}\n")
-        file.write("print('threads', counts, flush=True)\n")
-        file.write("os.kill(os.getpid(), 9)\n")
-    output = toy.run(PAGE, fails=True)
-    assert "threads {1}" in output
-    assert "ended by signal 9" in output
+def test_a_bug_in_a_table_fails_the_run_even_where_data_is_missing(toy):
+    append(toy, "papers/toy/tables.py", "def table1(results):\n    yield results.one()['no such metric']\n")
+    assert "no such metric" in toy.run("reports/toy/table1.md", fails=True)
 
 
-def test_no_process_outlives_a_run_that_was_killed(toy):
-    (toy.folder / "toy.yaml").write_text("{papers: [toy], toy: {level: 11}}")
-    (toy.folder / "hold").touch()
-    run = toy.start(PAGE)
-    while not (toy.folder / "held").exists():
-        assert run.poll() is None, run.stdout.read()
-        time.sleep(0.05)
-    family = psutil.Process(run.pid).children(recursive=True)
-    rules = [each for each in family if "--outputs" in " ".join(each.cmdline())]
-    for process in (run, *rules):
-        process.kill()
-    run.communicate(timeout=30)  # which waits for all that share its output
-    deadline = time.monotonic() + 30
-    while any(map(is_working, family)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
+@pytest.mark.parametrize(("parallel", "cores", "threads"), [("true", "1", 2), ("false", "8", 1)])
+def test_a_job_has_its_own_threads_whatever_the_cores(toy, monkeypatch, parallel, cores, threads):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "7")
+    code = """
+def spread(data):
+    import numba, threadpoolctl
+    blas = min(each["num_threads"] for each in threadpoolctl.threadpool_info())
+    yield Record("spread", metrics={"blas": blas, "numba": numba.config.NUMBA_NUM_THREADS})
+"""
+    append(toy, "papers/toy/experiments.py", code)
+    (toy.folder / "toy.yaml").write_text(f"{{papers: [toy], toy: {{level: 1, parallel: {parallel}}}}}")
+    records = "results/full/toy/records/first.json"
+    toy.run(records, "--cores", cores)
+    (record,) = json.loads((toy.folder / records).read_text())["records"]
+    assert record["metrics"] == {"blas": threads, "numba": threads}
 
 
-def is_working(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def test_a_failure_of_mlflow_is_named_and_tried_again_but_fails_no_run(toy):
+    (toy.folder / "mlflow.db").write_text("This is no database. " * 100)
+    assert re.search("Note: Logging to MLflow failed.*not a database", toy.run())
+    assert pending(toy) == {"track", "all"}
+
+
+def test_the_linter_asks_only_for_conda_environments(toy):
+    """Every rule runs in the environment of Snakemake itself, so none names another."""
+    advice = re.findall(r"^ +\* (.+):$", toy.run("--lint", "text", fails=True), re.MULTILINE)
+    assert set(advice) == {"Specify a conda environment or container for each rule."}
 
 
 def test_a_deleted_table_is_made_again_without_training(toy):

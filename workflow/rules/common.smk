@@ -1,7 +1,6 @@
 """The checked config, the plan, and what all rules share."""
 
 import atexit
-import fcntl
 import os
 import shlex
 import sys
@@ -9,10 +8,18 @@ import sys
 from joblib import cpu_count
 
 from widemargin.papers import Figure, Table
-from widemargin.reproduction import warm
 from widemargin.reproduction.config import validate
-from widemargin.reproduction.plan import NAME, PREPARED, PaperPlan, reference_spec, report_spec, to_json
-from widemargin.reproduction.receipts import prepare_spec, print_notices, track_spec
+from widemargin.reproduction.lock import refuse_second_run
+from widemargin.reproduction.plan import (
+    NAME,
+    PaperPlan,
+    prepare_spec,
+    reference_spec,
+    report_spec,
+    to_json,
+    track_spec,
+)
+from widemargin.reproduction.receipts import PREPARED, TRACKED, print_notices
 from widemargin.startup import collect_garbage_rarely
 
 collect_garbage_rarely()
@@ -24,9 +31,8 @@ except ValueError as error:
 
 RESULTS = CONFIG.results.as_posix()
 FINDINGS = [file for paper in PLANS.values() for file in paper.findings()]
-RECEIPTS = [f"{PREPARED}/{name}.json" for paper in PLANS.values() for name in paper.datasets]
-TRACKED = "results/mlflow.json"
-ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
+DATASETS = list(dict.fromkeys(name for paper in PLANS.values() for name in paper.datasets))
+RECEIPTS = [f"{PREPARED}/{name}.json" for name in DATASETS]
 
 # Every rule runs this. The interpreter's path is kept out of it, or moving the folder would rerun them all.
 STEP = '"$PYTHON" -m widemargin.reproduction {params:q} --inputs {input:q} --outputs {output:q} > {log:q} 2>&1'
@@ -38,7 +44,7 @@ if workflow.is_main_process:
     if "real_cores" not in workflow.resource_settings.resources:  # a cluster's profile lifts the cap
         workflow.register_resource("real_cores", REAL_CORES)
     # Not in `onsuccess`, which a run with nothing to do never reaches.
-    atexit.register(print_notices, PLANS.values(), TRACKED)
+    atexit.register(print_notices, DATASETS)
 
 
 wildcard_constraints:
@@ -73,10 +79,16 @@ def exhibit_spec(wildcards):
     return plan(wildcards).exhibit_spec(plan(wildcards).exhibits[wildcards.name])
 
 
-def refuse_second_run():
-    """Snakemake's own lock outlives a killed run. This one dies with the process."""
-    lock = os.open(".snakemake/widemargin.lock", os.O_CREAT | os.O_WRONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        sys.exit("Another run is at work in this folder. Wait for it to end.")
+def config_options():
+    """This run's own --configfile and --config, with paths that hold after the folder has moved."""
+    given = workflow.config_settings
+    files = [os.path.relpath(file) for file in given.configfiles]
+    settings = list(given.config_args or ())
+    return (files and ["--configfile", *files]) + (settings and ["--config", *settings])
+
+
+def downloads_to_retry():
+    """Only a real run uses the network: not a dry run, a listing, or a job on a cluster's node."""
+    if not workflow.is_main_process or workflow.execution_settings is None or workflow.dryrun:
+        return "none"
+    return "all" if "refetch" in workflow.dag_settings.targets else "passing"

@@ -7,15 +7,13 @@ rule prepare:
     log:
         "logs/prepare/{name}.log",
     params:
-        spec=lambda w: prepare_spec(w.name, CONFIG.sources, "refetch" in workflow.dag_settings.targets),
+        spec=lambda w: prepare_spec(w.name, CONFIG.sources, downloads_to_retry()),
         # Snakemake does not watch a parameter that takes `output`, so a moved mirror reruns nothing.
         sources=lambda w, output: to_json({"sources": CONFIG.sources}),
     resources:
         real_cores=1,
         mem_mb=3000,
         runtime=60,
-    conda:
-        ENVIRONMENT
     message:
         "Preparing {wildcards.name} (downloads show their progress in {log})"
     shell:
@@ -34,8 +32,6 @@ rule generate:
         real_cores=1,
         mem_mb=1000,
         runtime=10,
-    conda:
-        ENVIRONMENT
     message:
         "{wildcards.paper}: generating {wildcards.name}"
     shell:

@@ -14,8 +14,6 @@ rule experiment:
         mem_mb=lambda w: job(w).memory_mb,
         runtime=lambda w: job(w).minutes,
         slurm_extra=lambda w: "--exclusive" if job(w).timed else "",
-    conda:
-        ENVIRONMENT
     message:
         "{wildcards.paper}: running {wildcards.name}"
     shell:

@@ -13,8 +13,6 @@ rule table:
         real_cores=1,
         mem_mb=1000,
         runtime=5,
-    conda:
-        ENVIRONMENT
     message:
         "{wildcards.paper}: making {wildcards.name}"
     shell:
@@ -54,7 +52,7 @@ use rule table as report with:
     log:
         "logs/report.log",
     params:
-        spec=lambda w: report_spec(PLANS.values(), CONFIG),
+        spec=lambda w: report_spec(PLANS.values(), CONFIG, config_options()),
     message:
         "Writing reports/index.html"
 
@@ -80,7 +78,7 @@ use rule table as track with:
     log:
         "logs/track.log",
     params:
-        spec=lambda w: track_spec(PLANS.values(), TRACKED, CONFIG.reduced),
+        spec=lambda w: track_spec(PLANS.values(), CONFIG),
     message:
         "Logging to MLflow"
 

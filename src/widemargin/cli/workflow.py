@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from widemargin.errors import MissingExtraError, require_extra
+
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
@@ -21,6 +23,7 @@ def reproduce(arguments: tuple[str, ...]) -> None:
       widemargin reproduce reports/cortes1995/table2.md
       widemargin reproduce --configfile mine.yaml
     """
+    _require("widemargin reproduce", "snakemake")
     from widemargin.data.catalogue import project_folder
 
     project = project_folder()
@@ -44,6 +47,7 @@ def ui(port: int) -> None:
 
     It listens on loopback only, in one worker, and sends no telemetry.
     """
+    _require("widemargin ui", "mlflow")
     if not Path("mlflow.db").is_file():
         raise click.ClickException("This folder has no mlflow.db. Run `widemargin reproduce` here first.")
     arguments = [
@@ -62,6 +66,13 @@ def ui(port: int) -> None:
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     _become("mlflow", ["ui", *arguments], quiet)
+
+
+def _require(command: str, module: str) -> None:
+    try:
+        require_extra("reproduce", command, module)
+    except MissingExtraError as error:
+        raise click.ClickException(str(error)) from None
 
 
 def _become(module: str, arguments: list[object], environment: dict[str, str]) -> None:

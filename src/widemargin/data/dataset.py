@@ -26,6 +26,7 @@ class Dataset:
     X_test, y_test : None where the set has no split of its own.
     checksum : SHA-256 over the content of the files.
     note : for a stand-in, what is missing and how to supply it.
+    passing : for a stand-in, whether a download failed in a way that may be over by the next run.
     image_shape, value_range : for images, `X[i].reshape(image_shape)` is upright; (least, greatest) pixel.
     """
 
@@ -42,6 +43,7 @@ class Dataset:
     credit: str = ""
     checksum: str = ""
     note: str = ""
+    passing: bool = False
 
     @property
     def stand_in(self) -> bool:

@@ -12,7 +12,7 @@ from widemargin.data.fetch import Missing, fetch
 from widemargin.data.formats import PARSERS, Arrays
 
 
-class Unavailable(Exception):
+class Unavailable(Missing):
     """Neither a data set nor a stand-in can be had. The message says why and how to supply it."""
 
 
@@ -30,23 +30,26 @@ def obtain(name: str, sources: Sources | None = None) -> Dataset:
         return _load(name, sources)
     except Missing as missing:
         owner = entry(name).built_from or name
-        note = f"{entry(name).title} is missing ({missing}). {_how_to_supply(owner)}"
+        note = f"{entry(name).title} is missing ({missing}). {_how_to_supply(owner, missing.passing)}"
+        passing = missing.passing
         if sources.strict and any(file.urls for file in entry(owner).files):
             raise FetchFailed(note) from None
     for stand_in in entry(name).stand_ins:
         try:
-            return replace(_load(stand_in, sources), name=name, note=note)
-        except Missing:
-            continue
-    raise Unavailable(note)
+            return replace(_load(stand_in, sources), name=name, note=note, passing=passing)
+        except Missing as missing:
+            passing |= missing.passing
+    raise Unavailable(note, passing)
 
 
-def _how_to_supply(name: str) -> str:
+def _how_to_supply(name: str, passing: bool) -> str:
     wanted = entry(name)
     names = ", ".join(f"{name}/{file.name}" for file in wanted.files)
     advice = f"To supply it, put {names} in the mirror folder (WIDEMARGIN_DATA)"
-    if all(file.urls for file in wanted.files):
-        advice += ", or run `snakemake refetch` with a network and offline mode off"
+    if passing:
+        advice += ", or run again with a network and offline mode off"
+    elif all(file.urls for file in wanted.files):
+        advice += ", or try the download again with `snakemake refetch`"
     return f"{advice}. {wanted.advice}".strip()
 
 

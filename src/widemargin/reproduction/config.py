@@ -1,6 +1,5 @@
 """The workflow's config, checked before any work. docs/config.md describes each key."""
 
-import pkgutil
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, ValidationError, create_model
 
-from widemargin import papers
 from widemargin.data.catalogue import Sources
 from widemargin.papers import Paper
 from widemargin.reporting.verdicts import Rules
+from widemargin.reproduction.folders import folders, package
 from widemargin.settings import Settings
 
 
@@ -43,20 +42,20 @@ class Config(Settings):
 
 
 def declaration(paper: str) -> Paper:
-    return import_module(f"{papers.__name__}.{paper}").PAPER
+    return import_module(package(paper)).PAPER
 
 
 def validate(config: Mapping[str, Any]) -> Config:
     """Without a ``papers`` key, every paper that has a section is run."""
-    folders = [module.name for module in pkgutil.iter_modules(papers.__path__) if module.ispkg]
+    known = list(folders())
     chosen = config.get("papers")
     if chosen is None:
-        chosen = [name for name in config if name in folders and config[name]]
+        chosen = [name for name in config if name in known and config[name]]
     chosen = list(map(str, chosen)) if isinstance(chosen, list) else str(chosen).split(",")
     fields: dict[str, Any] = {
-        name: (declaration(name).settings, ...) if name in chosen else (Any, None) for name in folders
+        name: (declaration(name).settings, ...) if name in chosen else (Any, None) for name in known
     }
-    fields["papers"] = (list[Literal[tuple(folders)]], Field(min_length=1))  # type: ignore[misc,valid-type]
+    fields["papers"] = (list[Literal[tuple(known)]], Field(min_length=1))  # type: ignore[misc,valid-type]
     model = create_model("Config", __base__=Config, **fields)
     try:
         return model.model_validate({**config, "papers": list(dict.fromkeys(chosen))})

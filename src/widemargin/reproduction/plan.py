@@ -1,11 +1,11 @@
 """What the rules look up: each job's files, threads and spec.
 
-A spec is the JSON that a step is called with. It holds all that the step's output depends on, the digest of
-its source included, and Snakemake reruns a job when its spec changes. It also holds the ``upstream``
-specs' hash: Snakemake forgets a job that failed, and would take what was made from its old output as current.
+A spec is the JSON that a step is called with. It holds all that the step's output depends on, the fingerprint
+of its code and libraries included, and Snakemake reruns a job when its spec changes. It also holds a hash of
+what lies ``upstream``: Snakemake forgets a job that failed, and would take what was made from its old output
+as current.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -17,29 +17,30 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from widemargin.data.catalogue import catalogue
+from widemargin.data.catalogue import Sources, catalogue, entry
 from widemargin.papers import Figure, Generated, Job, Table
 from widemargin.reporting.published import read_published
 from widemargin.reporting.results import Patterns, matches
 from widemargin.reproduction.config import Config, ConfigError, declaration
-from widemargin.reproduction.digest import digest
+from widemargin.reproduction.fingerprint import file_hash, fingerprint, short_hash
+from widemargin.reproduction.folders import package
+from widemargin.reproduction.receipts import PREPARED, Retry, prepare_attempt, track_attempt
 
 NAME = r"[\w+.-]+"
-PREPARED = "resources/prepared"
 
 
-def spec(step: str, *modules: str, **arguments: Any) -> str:
-    """``modules`` are those that the step imports by name."""
-    code = digest(f"widemargin.reproduction.steps.{step}", *modules)
-    return to_json({"step": step, "code": code, **arguments})
+def spec(step: str, **arguments: Any) -> str:
+    return to_json({"step": step, "code": fingerprint(step, arguments.get("paper")), **arguments})
 
 
 def to_json(content: Any) -> str:
     return json.dumps(to_jsonable_python(content, inf_nan_mode="constants"))
 
 
-def short_hash(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+def catalogue_hash(name: str) -> str:
+    """Hash the catalogue's entries for a data set, for its stand-ins, and for what those are built from."""
+    entries = [entry(each) for each in (name, *entry(name).stand_ins)]
+    return short_hash(repr(entries), *(repr(entry(each.built_from)) for each in entries if each.built_from))
 
 
 class PaperPlan:
@@ -69,9 +70,6 @@ class PaperPlan:
             if not re.fullmatch(NAME, name):
                 raise ConfigError(f"{self.name}: {name!r} cannot name a {kind}: use letters, digits, _+.-")
         return {thing.name: thing for thing in things}
-
-    def _module(self, name: str) -> str:
-        return f"widemargin.papers.{self.name}.{name}"
 
     def records(self, needs: Patterns = "*") -> list[str]:
         return [f"{self.folder}/records/{name}.json" for name in self.jobs if matches(name, needs)]
@@ -106,40 +104,45 @@ class PaperPlan:
         return self.config.threads if job.parallel else 1
 
     def generate_spec(self, data: Generated) -> str:
-        function = self._module(data.function)
-        return spec("generate", function, name=data.name, function=function, settings=dict(data.settings))
+        function = f"{package(self.name)}.{data.function}"
+        return spec(
+            "generate", paper=self.name, name=data.name, function=function, settings=dict(data.settings)
+        )
 
     def experiment_spec(self, job: Job) -> str:
-        function = self._module(job.function)
         return spec(
             "experiment",
-            function,
             paper=self.name,
             job=job.name,
-            function=function,
+            function=f"{package(self.name)}.{job.function}",
             settings=dict(job.settings),
             data={Generated: "generated", str: "catalogue"}.get(type(job.data), job.data and "file"),
             threads=self.threads(job),
-            upstream=isinstance(job.data, Generated) and short_hash(self.generate_spec(job.data)),
+            upstream=self._data_hash(job.data),
         )
 
+    def _data_hash(self, data: str | Generated | Path | None) -> str | None:
+        if isinstance(data, Generated):
+            return short_hash(self.generate_spec(data))
+        if isinstance(data, Path):  # Snakemake alone would miss a file that is replaced by an older one.
+            return file_hash(data)
+        return data and catalogue_hash(data)
+
     def upstream(self, needs: Patterns = "*") -> str:
-        return short_hash(
-            *(self.experiment_spec(job) for job in self.jobs.values() if matches(job.name, needs))
-        )
+        specs = [self.experiment_spec(job) for job in self.jobs.values() if matches(job.name, needs)]
+        return short_hash(*specs, *(file_hash(Path(file)) for file in self.published))
 
     def exhibit_spec(self, exhibit: Table | Figure) -> str:
         shared = {"paper": self.name, "settings": self.settings, "item": asdict(exhibit)}
         shared |= {"reduced": self.config.reduced, "upstream": self.upstream(exhibit.needs)}
         if isinstance(exhibit, Figure):
-            return spec("figure", self._module("figures"), **shared)
+            return spec("figure", **shared)
         judging = {"rules": self.config.verdicts, "lost": self.paper.values_lost}
-        return spec("table", self._module("tables"), **shared, **judging)
+        return spec("table", **shared, **judging)
 
     def claims_spec(self) -> str:
-        modules = self._module("claims"), self._module("article")
         shared = {"paper": self.name, "settings": self.settings, "upstream": self.upstream()}
-        return spec("claims", *modules, **shared, rules=self.config.verdicts, reduced=self.config.reduced)
+        return spec("claims", **shared, rules=self.config.verdicts, reduced=self.config.reduced)
 
     def chapter(self) -> dict[str, Any]:
         """What the page and MLflow are told of the paper."""
@@ -153,20 +156,35 @@ class PaperPlan:
         }
 
 
-def report_spec(plans: Collection[PaperPlan], config: Config) -> str:
+def report_spec(plans: Collection[PaperPlan], config: Config, options: list[str]) -> str:
+    """``options`` are the words that give Snakemake this run's config, for the commands on the page."""
     exhibits = [plan.exhibit_spec(exhibit) for plan in plans for exhibit in plan.exhibits.values()]
     return spec(
         "report",
-        template=digest(extra="reporting/templates/*"),
         chapters=[plan.chapter() for plan in plans],
         rules=config.verdicts,
         reduced=config.reduced,
+        options=options,
         upstream=short_hash(*exhibits, *(plan.claims_spec() for plan in plans)),
     )
 
 
 def reference_spec(plans: Collection[PaperPlan], config: Config) -> str:
     chapters = [plan.chapter() for plan in plans]
+    return spec("reference", chapters=chapters, reduced=config.reduced)
+
+
+def prepare_spec(name: str, sources: Sources, retry: Retry) -> str:
+    attempt = prepare_attempt(name, sources, retry)
+    return spec("prepare", name=name, entries=catalogue_hash(name), attempt=attempt)
+
+
+def track_spec(plans: Collection[PaperPlan], config: Config) -> str:
+    server = os.environ.get("MLFLOW_TRACKING_URI")
     return spec(
-        "reference", template=digest(extra="reporting/templates/*"), chapters=chapters, reduced=config.reduced
+        "track",
+        chapters=[plan.chapter() for plan in plans],
+        reduced=config.reduced,
+        server=server and short_hash(server),  # An address may hold a password.
+        attempt=track_attempt(server),
     )

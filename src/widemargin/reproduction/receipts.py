@@ -1,71 +1,84 @@
-"""Jobs whose outcome depends on the world outside: fetching data, and logging to MLflow.
+"""When to repeat the two jobs that depend on the world outside: preparing a data set, and logging to MLflow.
 
-Each leaves a receipt with the token that it was called with. While the receipt is still good the plan repeats
-that token, so Snakemake sees no change. Otherwise it makes up a new one.
+Each leaves a receipt with the number of its attempt, and that number is one of the job's parameters. It stays
+the same while the receipt is good. Otherwise it goes up by one, and so Snakemake runs the job again.
 """
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from typing import Any, Literal
 
 from widemargin.data.catalogue import Sources, entry, local_state
 from widemargin.reporting.records import DataUsed
 from widemargin.reporting.storage import read_json
-from widemargin.reproduction.plan import PREPARED, PaperPlan, short_hash, spec
 
+PREPARED = "resources/prepared"
+TRACKED = "results/mlflow.json"
 LOCAL_STORE = Path("mlflow.db")
-_NOWHERE = Sources(cache=Path(os.devnull), mirror=None)
+
+Retry = Literal["none", "passing", "all"]
+"""Which of the earlier runs' failed downloads to try again."""
+
+
+# Snakemake asks again after it has deleted the receipt, and must get the same answer.
+@cache
+def prepare_attempt(name: str, sources: Sources, retry: Retry) -> int:
+    if not (receipt := _read(f"{PREPARED}/{name}.json")):
+        return 1
+    # A run that was not told where the mirror is keeps what an earlier one read there.
+    nothing = local_state(name, Sources(cache=Path(os.devnull), mirror=None))
+    again = local_state(name, sources) not in (receipt["state"], nothing)
+    if not again and receipt["data"]["note"]:
+        wanted = retry == "all" or (retry == "passing" and receipt.get("passing", True))
+        again = (sources.strict and not receipt["strict"]) or (
+            wanted and not sources.offline and _download_better(name, receipt["data"]["stand_in"], sources)
+        )
+    return receipt.get("attempt", 1) + again
+
+
+def _download_better(name: str, stand_in: str | None, sources: Sources) -> bool:
+    """Try to download the set, or a better stand-in than the one in use, and say whether one arrived.
+
+    This is no job, because Snakemake would train again on a job's output even if the download failed again.
+    """
+    from widemargin.data.fetch import Missing, fetch
+
+    candidates = [name, *entry(name).stand_ins]
+    for candidate in candidates[: candidates.index(stand_in) if stand_in in candidates else None]:
+        owner = entry(candidate).built_from or candidate
+        if (files := entry(owner).files) and all(file.urls for file in files):
+            print(f"Trying again to download {owner} (WIDEMARGIN_OFFLINE=1 skips this).", file=sys.stderr)
+            try:
+                for file in files:
+                    fetch(owner, file, sources)
+            except Missing as missing:
+                print(f"  {missing}", file=sys.stderr)
+            else:
+                return True
+    return False
 
 
 @cache
-def _fresh_token() -> str:
-    return uuid4().hex
+def track_attempt(server: str | None) -> int:
+    if not (receipt := _read(TRACKED)):
+        return 1
+    again = bool(receipt.get("failure")) or not (server or LOCAL_STORE.exists())
+    return receipt.get("attempt", 1) + again
 
 
-def _token(receipt: Path, still_good: Callable[[Any], bool]) -> str:
-    if receipt.exists() and still_good(content := read_json(receipt)):
-        return content["token"]
-    return _fresh_token()
-
-
-def prepare_spec(name: str, sources: Sources, refetch: bool) -> str:
-    def still_good(receipt: Any) -> bool:
-        if receipt["data"]["note"] and (refetch or sources.strict > receipt["strict"]):
-            return False
-        # A run that was not told where the mirror is keeps what an earlier one read there.
-        return local_state(name, sources) in (receipt["state"], local_state(name, _NOWHERE))
-
-    entries = [entry(each) for each in (name, *entry(name).stand_ins)]
-    return spec(
-        "prepare",
-        name=name,
-        entries=short_hash(repr(entries)),
-        token=_token(Path(PREPARED, f"{name}.json"), still_good),
-    )
-
-
-def track_spec(plans: Iterable[PaperPlan], receipt: str, reduced: bool) -> str:
-    server = os.environ.get("MLFLOW_TRACKING_URI")
-    return spec(
-        "track",
-        chapters=[plan.chapter() for plan in plans],
-        reduced=reduced,
-        place=short_hash(f"{server} {Path.cwd()}"),  # hashed, as an address may hold a password
-        token=_token(Path(receipt), lambda last: last["logged"] and bool(server or LOCAL_STORE.exists())),
-    )
-
-
-def print_notices(plans: Iterable[PaperPlan], tracking_receipt: str) -> None:
+def print_notices(datasets: Iterable[str]) -> None:
     """Say what is missing and how to supply it."""
-    notices = []
-    for name in dict.fromkeys(name for plan in plans for name in plan.datasets):
-        if (receipt := Path(PREPARED, f"{name}.json")).exists():
-            notices.append(DataUsed(**read_json(receipt)["data"]).notice)
-    if (receipt := Path(tracking_receipt)).exists() and not read_json(receipt)["logged"]:
-        notices.append("MLflow's server failed: see logs/track.log. The next run tries again.")
+    receipts = filter(None, (_read(f"{PREPARED}/{name}.json") for name in datasets))
+    notices = [DataUsed(**receipt["data"]).notice for receipt in receipts]
+    if failure := _read(TRACKED).get("failure"):
+        advice = "The report is whole without it, and the next run tries again. See logs/track.log."
+        notices.append(f"Logging to MLflow failed: {failure}\n{advice}")
     for notice in filter(None, notices):
         print(f"\nNote: {notice}", file=sys.stderr)
+
+
+def _read(receipt: str) -> dict[str, Any]:
+    return read_json(Path(receipt)) if Path(receipt).exists() else {}

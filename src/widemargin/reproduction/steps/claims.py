@@ -10,6 +10,7 @@ from widemargin.reporting.article import Paragraph, write_article
 from widemargin.reporting.claims import Claim
 from widemargin.reporting.storage import write_json
 from widemargin.reporting.verdicts import Rules
+from widemargin.reproduction.folders import package
 from widemargin.reproduction.steps.rendering import load_results
 
 
@@ -31,6 +32,6 @@ def run(
 
 def declared(paper: str, module: str, kind: type) -> dict[str, Any]:
     """The objects of one kind in a module of the paper's, by name. The module need not exist."""
-    name = f"widemargin.papers.{paper}.{module}"
+    name = f"{package(paper)}.{module}"
     members = vars(import_module(name)) if find_spec(name) else {}
     return {name: each for name, each in members.items() if isinstance(each, kind)}

@@ -7,6 +7,7 @@ from typing import Any
 from widemargin.papers import Figure
 from widemargin.reporting.results import NotRun
 from widemargin.reporting.style import placeholder, use_style, write_figure
+from widemargin.reproduction.folders import package
 from widemargin.reproduction.steps.rendering import load_results, start_exhibit
 
 
@@ -21,7 +22,7 @@ def run(
 ) -> None:
     results = load_results(paper, settings, inputs)
     exhibit = start_exhibit(paper, item, results, reduced)
-    draw = resolve_name(f"widemargin.papers.{paper}.figures:{item.name}")
+    draw = resolve_name(f"{package(paper)}.figures:{item.name}")
     use_style()
     try:
         figure = draw(results.require() if item.needs else results)

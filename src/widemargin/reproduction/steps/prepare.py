@@ -10,7 +10,7 @@ from widemargin.reporting.records import DataUsed
 from widemargin.reporting.storage import write_json
 
 
-def run(outputs: list[Path], name: str, sources: Sources, token: str, **_: Any) -> None:
+def run(outputs: list[Path], name: str, sources: Sources, attempt: int, **_: Any) -> None:
     receipt, arrays = outputs
     try:
         dataset = obtain(name, sources)
@@ -19,10 +19,12 @@ def run(outputs: list[Path], name: str, sources: Sources, token: str, **_: Any) 
     except Unavailable as reason:
         arrays.touch()
         used = DataUsed(name, missing=True, note=str(reason))
+        passing = reason.passing
     else:
         dataset.save(arrays)
         stand_in = dataset.source if dataset.stand_in else None
         credit = f"{dataset.title}: {dataset.credit}"
         used = DataUsed(name, stand_in, checksum=dataset.checksum, credit=credit, note=dataset.note)
-    state = local_state(name, sources)
-    write_json(receipt, {"data": asdict(used), "token": token, "state": state, "strict": sources.strict})
+        passing = dataset.passing
+    circumstances = {"state": local_state(name, sources), "strict": sources.strict, "passing": passing}
+    write_json(receipt, {"data": asdict(used), "attempt": attempt, **circumstances})

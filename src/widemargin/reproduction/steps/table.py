@@ -9,6 +9,7 @@ from widemargin.reporting.formats import write_table
 from widemargin.reporting.results import NotRun
 from widemargin.reporting.tables import Judge, Row
 from widemargin.reporting.verdicts import Rules
+from widemargin.reproduction.folders import package
 from widemargin.reproduction.steps.rendering import load_results, start_exhibit
 
 
@@ -26,7 +27,7 @@ def run(
     results = load_results(paper, settings, inputs, rules=rules, reduced=reduced)
     table = start_exhibit(paper, item, results, reduced)
     table.layout, table.beyond = item.layout, table.beyond and not item.covers
-    fill = resolve_name(f"widemargin.papers.{paper}.tables:{item.name}")
+    fill = resolve_name(f"{package(paper)}.tables:{item.name}")
     rows: list[Row] = []
     try:
         for part in fill(results.require() if item.needs else results):

@@ -1,19 +1,22 @@
 """Log all records to MLflow. One job does it, because processes that share a fresh SQLite store break it."""
 
+import textwrap
 import traceback
 from pathlib import Path
 from typing import Any
 
 from widemargin.reporting.chapters import Chapter
 from widemargin.reporting.storage import write_json
-from widemargin.reporting.tracking import ServerFailed, track
 
 
-def run(outputs: list[Path], chapters: list[dict[str, Any]], reduced: bool, token: str, **_: Any) -> None:
-    logged = True
+def run(outputs: list[Path], chapters: list[dict[str, Any]], reduced: bool, attempt: int, **_: Any) -> None:
+    loaded = [Chapter.load(**chapter) for chapter in chapters]
+    failure = None
     try:
-        track([Chapter.load(**chapter) for chapter in chapters], Path("reports"), reduced)
-    except ServerFailed:  # the results are whole without it, and the receipt makes the next run try again
+        from widemargin.reporting.tracking import track
+
+        track(loaded, Path("reports"), reduced)
+    except Exception as error:  # MLflow's stores and servers fail in many ways, and none spoils a result.
         traceback.print_exc()
-        logged = False
-    write_json(outputs[0], {"token": token, "logged": logged})
+        failure = textwrap.shorten(f"{type(error).__name__}: {error}", 400)
+    write_json(outputs[0], {"attempt": attempt, "failure": failure})

@@ -1,10 +1,10 @@
-"""No paper, but run like one: `widemargin compare` on each file in the config's `own_data` section."""
+"""`widemargin compare` on each file in the config's `own_data` section, declared as a paper is."""
 
 import hashlib
 from collections.abc import Iterator
 
 from widemargin.papers import Job, Paper, Table
-from widemargin.papers.own_data.settings import OwnData
+from widemargin.reproduction.own_data.settings import OwnData
 
 
 def jobs(config: OwnData) -> Iterator[Job]:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from widemargin.modelling.evaluation import METRICS
-from widemargin.papers.own_data.settings import OwnFile
 from widemargin.readers.samples import read_samples
 from widemargin.reporting.records import Record
+from widemargin.reproduction.own_data.settings import OwnFile
 from widemargin.training.comparison import BASELINE, compare
 from widemargin.training.fitting import Recipe, outer_folds
 
