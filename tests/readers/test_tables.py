@@ -45,6 +45,7 @@ SAVED_AS = {
     "column groups": "Who,,,What,\n" + CLEAN,
     "separator hint": "sep=;\n" + GERMAN,
     "stray spaces": CLEAN.replace(",", " , "),
+    "spaces around quotes": CLEAN.replace(",male,", ', "male" ,').replace("ill", '"ill" '),
     "NA": CLEAN.replace(",,", ",NA,"),
     "failed formula": CLEAN.replace(",,", ",#DIV/0!,"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
@@ -101,6 +102,7 @@ def test_compressed_text_is_read_and_a_cut_file_refused(read, suffix, module):
         (CLEAN.replace("0.25", '"0,25"'), "line 3, column 'dose': '0,25' has another decimal mark"),
         ("x;label\n1,234;a\n2,500;b\n3,000;a\n", "line 2, column 'x'.*--decimal"),
         ("x;label\n1.234;a\n2.500;b\n3.000;a\n", "line 2, column 'x'.*--decimal"),
+        ("x\tlabel\n987\ta\n1.770\tb\n2.401\ta\n", "line 3, column 'x'.*--decimal"),
         ("kind,x,sex\na,1.5,m\nb,2.5,f\na,3.5,f\nb,0.5,m\n", "--label COLUMN, from 'kind', 'x', 'sex'"),
         ("400,402,kind\n1.5,2.5,a\n2.5,1.5,b\n3.5,0.5,a\n4.5,1,b\n", "line 1 could be a header.*--header 1"),
         ("label,x,label\na,1,a\nb,2,b\n", "two columns named 'label'"),
@@ -133,6 +135,11 @@ def test_options_settle_what_is_ambiguous(read):
     grouped = read(CLEAN.replace("p3", "p1"), group="id")
     assert grouped.groups.tolist() == ["p1", "p2", "p1", "p4"]
     assert_array_equal(grouped.X, X)
+
+
+@pytest.mark.parametrize("cells", [("9.870", "1.770", "2.401"), ("9", "1.77", "2.401")])
+def test_three_decimals_among_tabs_are_decimals(read, cells):
+    assert read("x\tlabel\n{}\ta\n{}\tb\n{}\ta\n".format(*cells)).X[:, 0].tolist() == list(map(float, cells))
 
 
 def test_a_doubtful_column_takes_the_decimal_mark_of_the_others(read):
@@ -261,6 +268,7 @@ def test_genes_in_rows_are_joined_to_their_labels_by_id(read, tmp_path, labels):
     [
         (GENES, "id,kind\nt1,a\nt2,b\n", "has none of them"),
         (GENES, "id,kind\ns1,a\ns2,b\ns1,b\n", "labels.csv, line 4.*'s1'"),
+        ("s1,s2,gene\n1,2,A\n3,4,B\n", "id,kind\ns1,a\ns2,b\n", "'s1' is a sample"),
         (GENES.replace("s2", "s1"), "id,kind\ns1,a\ns3,b\n", "'s1' heads two columns"),
         (GENES.replace("\t6", "\tlow"), "id,kind\ns1,a\ns2,b\ns3,a\n", "line 3, column 's2': 'low'"),
     ],
@@ -325,7 +333,7 @@ def test_na_is_missing_where_it_is_unlike_the_classes(read, labels):
 @pytest.mark.parametrize("label", ["NSP", None])
 def test_the_header_may_stand_below_a_row_that_numbers_the_columns(read, label):
     rows = "".join(f"{i}.5,{i * i},{i % 2}\n" for i in range(8))
-    samples = read(",1,2\nLB,AC,NSP\n" + rows, label=label)
+    samples = read("Trial 7\n,1,2\nLB,AC,NSP\n" + rows, label=label)
     assert (samples.schema.feature_names, samples.X.shape) == (["LB", "AC"], (8, 2))
 
 

@@ -42,20 +42,18 @@ def find_start(head: list[Row], where: str, names: Collection[str] | None, expec
 
     # Above the first row of numbers, the header is the row that names most columns: titles name few.
     first_numbers = next((i for i, row in enumerate(cells) if holds_numbers(row)), len(head))
-    # Rows of numbers may stand above it, as when the columns are numbered too.
-    for i, row in enumerate(cells[:MOST_HEADER_ROWS] if first_numbers == 0 and len(numeric) > 1 else []):
-        if (
-            row
-            and len({row[j] for j in numeric if is_word(row[j])}) == len(numeric)
-            and len(head) > 2 * i + 1
-        ):
-            return Start(head[i], i + 1, width)
     if numeric and first_numbers:
         best = max(range(first_numbers), key=distinct_cells)
         aligned = ["", *head[best].cells] if len(head[best].cells) == width - 1 else head[best].cells
         is_title = distinct_cells(best) < max(min(2, width - 1), len(numeric) / 2)
         if not is_title and any(is_word(aligned[judged[j]].strip()) for j in numeric):
             return Start(head[best], best + 1, width)
+
+    # A row or two of numbers may stand above it, as when the columns are numbered too.
+    for i, row in enumerate(cells[first_numbers : first_numbers + MOST_HEADER_ROWS], first_numbers):
+        names_each = row and len({row[j] for j in numeric if is_word(row[j])}) == len(numeric) > 1
+        if names_each and 2 * i + 1 < len(head):
+            return Start(head[i], i + 1, width)
 
     # What is left has no words above its numbers: a table of words, numeric names, or no header.
     used = sum(map(any, zip(*later, strict=True)))

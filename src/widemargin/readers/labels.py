@@ -78,6 +78,11 @@ class LabelFile:
                 f"{self.source} is for the samples {some(self.ids, 3)}. {table.source} has none of them: "
                 f"its columns are {some(table.names, 3)}, and its rows {some(table.column(0), 3)}."
             )
+        if across >= down and table.header_line is not None and self._share_of(table.names[:1]):
+            raise InputError(
+                f"{table.source}: the first column must name the features, "
+                f"and {quoted(table.names[0])} is a sample."
+            )
         return across >= down
 
     def id_column_of(self, table: Table) -> list[int]:

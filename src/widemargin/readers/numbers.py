@@ -1,6 +1,7 @@
 """A table's cells as numbers, under the decimal mark that they use."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from widemargin.errors import InputError
 from widemargin.readers.grid import NUMBER, WORD
@@ -17,16 +18,13 @@ class Numbers:
     def __init__(self, table: Table, decimal: str | None) -> None:
         self.table, grid = table, table.grid
         self.mark = None  # where the cells show it without being read both ways
+        self.may_group_by_points = not decimal and _may_group_by_points(table)
         if decimal:
             readings = [grid.with_point if decimal == "." else grid.with_comma]
-        elif grid.with_point.has_commas:
+        elif grid.with_point.has_commas or self.may_group_by_points:
             readings = [grid.with_point, grid.with_comma]
-        elif table.separator == ";":  # Here 1.234 may be a thousand and more, unless there is also a 0.5.
-            sizes = np.abs(grid.with_point.values[:HEAD])
-            self.mark = "." if ((sizes > 0) & (sizes < 1)).any() else None
-            readings = [grid.with_point] if self.mark else [grid.with_point, grid.with_comma]
         else:
-            readings = [grid.with_point]
+            readings, self.mark = [grid.with_point], "." if table.separator == ";" else None
         self.values = [table.select(reading.values, np.nan) for reading in readings]
         kinds = table.select(np.minimum(readings[0].kinds, readings[-1].kinds), WORD)
         self.is_number, self.is_word = kinds == NUMBER, kinds == WORD
@@ -68,7 +66,7 @@ class Numbers:
         # A column of nothing but 1,234 and the like takes the mark of the other columns.
         mark = None if has_comma.any() == has_point.any() else "," if has_comma.any() else "."
         doubtful = present & (point != comma) & ~has_comma & ~has_point
-        if self.table.separator != ";" and not has_comma.any():
+        if not self.may_group_by_points and not has_comma.any():
             # With no sign of decimal commas, 1.234 is what it seems.
             doubtful &= np.abs(point) > np.abs(comma)
         if not (mark or usual):
@@ -81,6 +79,29 @@ class Numbers:
             row, position = divmod(int(faults.argmax()), len(columns))
             place, cell = self.table.place(row, columns[position]), self.table.cell(row, columns[position])
             raise InputError(f"{place}: {quoted(cell)} {problem}{'.' * problem[-1].isalpha()}")
+
+
+def _may_group_by_points(table: Table) -> bool:
+    """Whether 1.234 could be a thousand and more, going by the first rows.
+
+    A value such as 0.5 rules that out. Otherwise it could be among semicolons; and among tabs, if every
+    point has three digits after it while other numbers in its column have none, as in 987 and 1.770.
+    """
+    if table.separator in (None, ","):
+        return False
+    values = np.abs(table.grid.with_point.values[:HEAD])
+    if ((values > 0) & (values < 1)).any():
+        return False
+    if table.separator == ";":
+        return True
+    columns = np.flatnonzero((np.floor(values) < values).any(axis=0))
+    if not len(columns) or (values[:, columns] >= 1000).any():
+        return False
+    text = table.grid.text(columns, slice(HEAD))
+    has_point, is_grouped, is_whole = (
+        pc.match_substring_regex(text, pattern) for pattern in (r"\d\.", r"\.\d{3} *$", r"^ *-?[1-9]\d* *$")
+    )
+    return has_point.equals(is_grouped) and pc.any(is_whole).as_py()
 
 
 def _take(values: np.ndarray, columns: list[int]) -> np.ndarray:

@@ -66,6 +66,8 @@ def table_rows(path: Path, kind: str, options: Options, notes: list[str]) -> Row
     if kind == "parquet":
         return frames.parquet_rows(path, notes)
     content = text.read_text(path, options.encoding)
+    if not content or content.isspace():
+        raise InputError(f"{path} is empty.")
     if kind == "arff":
         return arff.arff_rows(path, content, notes)
     read = {"table": delimited.delimited_rows, "geo": genes.geo_rows, "gct": genes.gct_rows}[kind]

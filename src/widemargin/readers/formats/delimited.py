@@ -57,6 +57,9 @@ def delimited_rows(path: Path, content: bytes, separator: str | None, first_line
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
+    else:  # A strict reader refuses spaces after a closing quotation mark.
+        padding = re.compile(rf'(?<=") +(?=[{re.escape(separator)}\r\n]|$)')
+        lines = (padding.sub("", line) if '" ' in line else line for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
