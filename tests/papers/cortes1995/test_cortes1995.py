@@ -69,3 +69,13 @@ def test_the_test_labels_play_no_part_in_training():
     assert true["errors"] < false["errors"]
     for name in ("C", "held_out_errors", "support_vectors"):
         np.testing.assert_array_equal(true[name], false[name])
+
+
+def test_the_largest_c_is_a_second_record_and_each_error_is_pictured():
+    settings = PLAIN.model_copy(update={"Cs": [1e-3, 1e-5]})
+    tuned, largest = digits.network(digit_set(), settings, 1, seed=0, largest_too=True)
+    assert (tuned["C_chosen"], largest["C_chosen"], largest["C"]) == ("held out", "largest", 1e-3)
+    assert len(largest["train_mistakes_labels"]) == largest["train_errors"].sum() > 0
+    np.testing.assert_array_equal(
+        np.bincount(largest["train_mistakes_machines"], minlength=10), largest["train_errors"]
+    )

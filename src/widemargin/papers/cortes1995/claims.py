@@ -1,167 +1,178 @@
-"""What the paper says, held against the records. Each threshold stands in its claim's words or evidence."""
+"""What the paper says, held against the records. A rule leaves room between its answers for chance."""
 
-import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from widemargin.reporting.claims import Finding, claim
+from widemargin.papers.cortes1995 import NIST, USPS, tables
+from widemargin.papers.cortes1995.readings import nist, tuned_usps, usps
+from widemargin.reporting.claims import Finding, Under, claim, decide
+from widemargin.reporting.marks import ARITHMETIC, OUR_QUESTION, OWN_POINTS
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import NotRun, Results
+from widemargin.reporting.tabled import as_tabled
 from widemargin.reporting.verdicts import wilson
 
-SAME = 1e-4  # the relative difference below which two solvers' answers count as equal
+EQUAL, UNEQUAL = 1e-4, 1e-2  # relative differences between two solvers' answers
+EQUALITY = f"Holds if the relative difference is under {EQUAL:g}, and fails if it is over {UNEQUAL:g}."
+AS_TABLED = "It has the verdict of the same numbers in the table of the paper's text."
 
 
-def _meets_hard_margin(results: Results, loss: str) -> Finding:
-    fit = results.one(loss=loss)
-    pairs = zip(fit["distance"], fit["large_C"], strict=True)
-    listed = ", ".join(f"{distance:.0e} at C = {C:.0f}" for distance, C in pairs)
-    return fit["distance"].max() < SAME, f"Relative distance of w from the hard margin's: {listed}."
+def _equal(*differences: float) -> bool | str:
+    return decide(holds=max(differences) < EQUAL, fails=max(differences) > UNEQUAL)
 
 
-@claim("On separable data, a large C gives the hard margin: with the sum of slacks.", "theory")
-def hinge_meets_hard_margin(results: Results) -> Finding:
-    return _meets_hard_margin(results, "hinge")
+def _interval(results: Results, errors: float, trials: int) -> tuple[float, float]:
+    """The interval of an error rate, in percent."""
+    low, high = wilson(errors / trials, trials, results.rules.level)
+    return 100 * low, 100 * high
+
+
+def _for_each_c(results: Results, test: Callable[[Results], Finding]) -> Iterator[Under]:
+    return (Under(reading, test(fits)) for reading, fits in usps(results).items())
+
+
+def _from_degree(results: Results, lowest: int, needed: int) -> list[Record]:
+    fits = sorted((fit for fit in results if fit["degree"] >= lowest), key=lambda fit: fit["degree"])
+    if len(fits) < needed:
+        raise NotRun(f"too few degrees of {lowest} or more")
+    return fits
 
 
 @claim(
-    "On separable data, a large C gives the hard margin: with the squared sum of the experiments.", "theory"
+    "On USPS, error does not rise from degree 3 up: a vast feature space does not overfit.",
+    USPS,
+    headline=True,
+    rule="Holds if no degree's error is above the interval of a lower degree's, and fails if its whole "
+    "interval is.",
 )
-def squared_sum_meets_hard_margin(results: Results) -> Finding:
-    return _meets_hard_margin(results, "squared_sum")
+def flat(results: Results) -> Iterator[Under]:
+    def test(networks: Results) -> Finding:
+        fits = _from_degree(networks, 3, needed=2)
+        errors = np.array([fit["error_percent"] for fit in fits])
+        low, high = np.transpose([_interval(results, fit["errors"], fit["test_size"]) for fit in fits])
+        ceiling = np.minimum.accumulate(high)
+        return decide(holds=all(errors <= ceiling), fails=any(low > ceiling)), (
+            f"From degree {fits[0]['degree']} to {fits[-1]['degree']} it goes from {errors[0]:.2f}% "
+            f"(interval {low[0]:.2f} to {high[0]:.2f}) to {errors[-1]:.2f}%, "
+            f"and is at most {errors.max():.2f}%."
+        )
+
+    return _for_each_c(results, test)
 
 
 @claim(
-    "At the hard margin, w.w is the sum of the multipliers, and the dual objective W is 2/margin².", "theory"
-)
-def identities(results: Results) -> Finding:
-    fit = results.one(method="hard margin")
-    pairs = [(fit["squared_norm"], fit["multiplier_sum"]), (fit["dual_objective"], 2 / fit["margin"] ** 2)]
-    evidence = "; ".join(f"{left:.5f} against {right:.5f}" for left, right in pairs)
-    return all(math.isclose(*pair, rel_tol=SAME) for pair in pairs), f"{evidence}."
-
-
-@claim("Chunking never lowers W, and ends at the solution of the whole problem.", "chunking")
-def chunking(results: Results) -> Finding:
-    chunks, whole = results.one(method="chunking"), results.one(method="whole QP")["dual_objective"]
-    falls = np.count_nonzero(np.diff(chunks["history"]) < -1e-6 * whole)
-    return not falls and math.isclose(chunks["dual_objective"], whole, rel_tol=SAME), (
-        f"W fell in {falls} of {len(chunks['history'])} rounds and ended at {chunks['dual_objective']:.5f}; "
-        f"the whole QP gives {whole:.5f}."
-    )
-
-
-@claim("The soft margin's decision function is unique, though its expansion need not be.", "theory")
-def unique(results: Results) -> Finding:
-    fit = results.one(method="two solvers")
-    return fit["decision_difference"] < SAME, (
-        f"With every point given twice, two solvers' decision functions differ by "
-        f"{fit['decision_difference']:.0e} of their size, and their multipliers by "
-        f"{fit['expansion_difference']:.0%}."
-    )
-
-
-@claim("In the plane, few points (under half) are support patterns.", "plane")
-def few_support_patterns(results: Results) -> Finding:
-    fits = results.where(degree=2)
-    evidence = " and ".join(f"{fit['support_vectors']} of {fit['size']}" for fit in fits)
-    return all(2 * fit["support_vectors"] < fit["size"] for fit in fits), f"{evidence} in Figure 5."
-
-
-@claim("In the plane, no boundary of degree 2 makes fewer errors than the machine's.", "plane")
-def fewest_errors(results: Results) -> Finding:
-    fits = results.where(degree=2)
-    ours, best = (" and ".join(str(fit[name]) for fit in fits) for name in ("errors", "fewest_errors"))
-    holds = all(fit["errors"] <= fit["fewest_errors"] for fit in fits)
-    return holds, f"The machines of Figure 5 make {ours} errors; an integer program finds conics with {best}."
-
-
-@claim(
-    "USPS is far from linearly separable, and degree 2 removes nine tenths of the training errors.",
-    "usps-*",
+    "On USPS, every degree from 2 up beats the neural network LeNet1.",
+    USPS,
+    headline=True,
     stand_ins=False,
+    rule="Holds if the worst degree's interval lies below LeNet1's error, and fails if it lies above.",
 )
-def not_linearly_separable(results: Results) -> Finding:
-    linear, quadratic = (results.one(degree=degree)["train_errors"].sum() for degree in (1, 2))
-    evidence = f"The ten machines make {linear} training errors at degree 1, and {quadratic} at degree 2."
-    return linear > 10 * quadratic, evidence
-
-
-def _from_degree(results: Results, lowest: int) -> list[Record]:
-    if fits := [fit for fit in results if fit["degree"] >= lowest]:
-        return fits
-    raise NotRun(f"no degree of {lowest} or more")
-
-
-@claim("USPS error is flat from degree 3 up: a vast feature space does not overfit.", "usps-*", headline=True)
-def flat(results: Results) -> Finding:
-    fits = _from_degree(results, 3)
-    if len(fits) < 2:
-        raise NotRun("only one degree of 3 or more")
-    errors = [fit["error_percent"] for fit in fits]
-    limit = 100 * wilson(min(errors) / 100, fits[0]["test_size"], 0.95)[1]
-    return max(errors) <= limit, (
-        f"It runs from {min(errors):.2f}% to {max(errors):.2f}%; "
-        f"the 95% interval of the least reaches {limit:.2f}%."
-    )
-
-
-@claim(
-    "Support vectors grow slowly: degree 7 has under half more than degree 3, and fewer than degree 1.",
-    "usps-*",
-)
-def slow_growth(results: Results) -> Finding:
-    one, three, seven = (results.one(degree=degree)["mean_support_vectors"] for degree in (1, 3, 7))
-    evidence = f"A machine has {one:.0f} at degree 1, {three:.0f} at degree 3 and {seven:.0f} at degree 7."
-    return seven < min(1.5 * three, one), evidence
-
-
-@claim("On USPS, every degree from 2 up beats LeNet1.", "usps-*", headline=True, stand_ins=False)
-def beats_lenet(results: Results) -> Finding:
-    worst = max(_from_degree(results, 2), key=lambda fit: fit["errors"])
+def beats_lenet(results: Results) -> Iterator[Under]:
     lenet = results.published("Table 1", "5-layer network (LeNet1)", "raw error")
-    evidence = f"The worst, degree {worst['degree']}, has {worst['error_percent']:.2f}% against {lenet}%."
-    return worst["error_percent"] < lenet, evidence
+
+    def test(networks: Results) -> Finding:
+        fits = _from_degree(networks, 2, needed=1)
+        worst = max(fits, key=lambda fit: fit["errors"])
+        low, high = _interval(results, worst["errors"], worst["test_size"])
+        below = sum(fit["error_percent"] < lenet for fit in fits)
+        return decide(holds=high < lenet, fails=low > lenet), (
+            f"{below} of {len(fits)} degrees err less than its {lenet}%. The worst, degree "
+            f"{worst['degree']}, has {worst['error_percent']:.2f}% (interval {low:.2f} to {high:.2f})."
+        )
+
+    return _for_each_c(results, test)
+
+
+@claim("On NIST, degree 4 reaches 1.1% test error.", NIST, headline=True, stand_ins=False, rule=AS_TABLED)
+def nist_error(results: Results) -> Iterator[Under]:
+    return as_tabled(results, tables.text(results), "Figure 9")
 
 
 @claim(
-    "Bound (5) holds: a machine's test error is below its share of support vectors.",
-    ("usps-*", "mnist"),
-    per_data=True,
-)
-def bound(results: Results) -> Finding:
-    used = np.concatenate(
-        [
-            fit["test_errors"] / fit["test_size"] / (fit["support_vectors"] / fit["train_size"])
-            for fit in results
-        ]
-    )
-    evidence = (
-        f"It holds for {np.sum(used <= 1)} of {len(used)} machines; the closest is at {used.max():.0%} of it."
-    )
-    return used.max() <= 1, evidence
-
-
-@claim(
-    "On USPS the mean machine's bound is at most 3%, and its test error at most 1.5%.",
-    "usps-*",
+    "Support vectors grow slowly: on USPS, degree 7 has only 30% more than degree 3.",
+    USPS,
     stand_ins=False,
+    rule=AS_TABLED,
 )
-def size_of_bound(results: Results) -> Finding:
-    share = max(100 * fit["mean_support_vectors"] / fit["train_size"] for fit in results)
-    error = max(100 * fit["test_errors"].mean() / fit["test_size"] for fit in results)
-    holds = share <= results.published("text", "USPS", "bound (5) per machine, at most")
-    holds &= error <= results.published("text", "USPS", "test error per machine, at most")
-    return holds, f"Over all degrees, the bound reaches {share:.2f}% and the error {error:.2f}%."
+def slow_growth(results: Results) -> Iterator[Under]:
+    return as_tabled(results, tables.text(results), "text", column="extra support vectors")
 
 
-@claim("Training time follows the support vectors, not the degree (within a factor of 2).", "usps-*")
+@claim(
+    "On USPS, degree 7 has fewer support vectors than degree 1.",
+    USPS,
+    rule="Holds if it has fewer, and fails if it has more by over the tolerance for support vectors.",
+)
+def fewer_than_linear(results: Results) -> Iterator[Under]:
+    def test(networks: Results) -> Finding:
+        one, seven = (networks.one(degree=degree)["mean_support_vectors"] for degree in (1, 7))
+        verdict = decide(holds=seven < one, fails=seven > (1 + results.rules.support_tolerance) * one)
+        return verdict, f"The mean machine has {seven:.0f} at degree 7, and {one:.0f} at degree 1."
+
+    return _for_each_c(results, test)
+
+
+@claim(
+    "On USPS, going from degree 1 to degree 2 removes nearly all training errors.",
+    USPS,
+    stand_ins=False,
+    rule="Holds if under a tenth remain, and fails if over half do.",
+)
+def quadratic_separates(results: Results) -> Iterator[Under]:
+    def test(networks: Results) -> Finding:
+        linear, quadratic = (networks.one(degree=degree)["train_errors"].sum() for degree in (1, 2))
+        evidence = f"The ten machines make {linear} at degree 1, and {quadratic} at degree 2."
+        return decide(holds=10 * quadratic < linear, fails=2 * quadratic > linear), evidence
+
+    return _for_each_c(results, test)
+
+
+@claim(
+    "A machine's test error is below its share of support vectors, which is the bound (5).",
+    (USPS, NIST),
+    per_data=True,
+    rule="Holds if every machine's error is within its bound, and fails if one's whole interval is above it.",
+)
+def bound(results: Results) -> Iterator[Under]:
+    networks = {reading: list(fits) for reading, fits in usps(results).items()}
+    for reading, fits in (networks | {reading: [fit] for reading, fit in nist(results).items()}).items():
+        used, least_used = [], []
+        for fit in fits:
+            for machine in fit.rows:
+                share = 100 * machine["support_vectors"] / fit["train_size"]
+                used.append(100 * machine["test_errors"] / fit["test_size"] / share)
+                least_used.append(_interval(results, machine["test_errors"], fit["test_size"])[0] / share)
+        evidence = (
+            f"It is for {sum(each <= 1 for each in used)} of {len(used)} machines. "
+            f"The worst has an error of {max(used):.0%} of its bound."
+        )
+        yield Under(reading, (decide(holds=max(used) <= 1, fails=max(least_used) > 1), evidence))
+
+
+@claim(
+    "On USPS, at every degree, the mean machine's bound is at most 3% and its test error at most 1.5%.",
+    USPS,
+    stand_ins=False,
+    rule=AS_TABLED,
+)
+def size_of_bound(results: Results) -> Iterator[Under]:
+    return as_tabled(results, tables.text(results), "text", row="USPS")
+
+
+@claim(
+    "Training time follows the number of support vectors, and does not grow with the degree.",
+    USPS,
+    rule="Holds if a support vector costs at most twice as much at the highest degree as at the lowest above "
+    "1, and fails if it costs over ten times as much. A busy machine cannot bridge that gap.",
+)
 def training_time(results: Results) -> Finding:
-    if len(results) < 2:
-        raise NotRun("only one degree")
-    each = {fit["degree"]: 1000 * fit["seconds"] / fit["support_vectors"].sum() for fit in results}
-    listed = ", ".join(f"{time:.2g} at degree {degree}" for degree, time in each.items())
-    return max(each.values()) <= 2 * min(each.values()), f"Milliseconds for each support vector: {listed}."
+    lowest, *_, highest = fits = _from_degree(tuned_usps(results), 2, needed=2)
+    first, *_, last = (1000 * fit["seconds"] / fit["support_vectors"].sum() for fit in fits)
+    return decide(holds=last <= 2 * first, fails=last > 10 * first), (
+        f"A support vector costs {first:.2g} ms at degree {lowest['degree']} and {last:.2g} ms at degree "
+        f"{highest['degree']}, with our solver."
+    )
 
 
 @claim("Training takes less time than LeNet1's.")
@@ -169,32 +180,103 @@ def faster_than_lenet(results: Results) -> Finding:
     return None, "The paper gives no time for either, and LeNet1 is not trained here."
 
 
-@claim(
-    "On NIST, with no preprocessing, the network reaches 1.1% test error.",
-    "mnist",
-    headline=True,
-    stand_ins=False,
-)
-def nist_error(results: Results) -> Finding:
-    fit, printed = results.one(), results.published("Figure 9", "support-vector network", "test error")
-    low, high = (100 * end for end in wilson(fit["errors"] / fit["test_size"], fit["test_size"], 0.95))
-    evidence = (
-        f"{fit['error_percent']:.2f}% (95% interval {low:.2f} to {high:.2f}) against the paper's {printed}%. "
-        "As the test set is the same, the paper's figure is taken as exact."
-    )
-    return low <= printed, evidence
-
-
-@claim("On NIST, the machines still make training errors.", "mnist")
+@claim("On NIST, even degree 4 makes training errors.", NIST)
 def nist_training_errors(results: Results) -> Finding:
-    fit = results.one()
-    return fit["train_errors"].any(), f"The ten make {fit['train_errors'].sum()} in all, at C = {fit['C']:g}."
+    ours = " and ".join(
+        f"{fit['train_errors'].sum()} on {reading.name} images at C = {fit['C']:g}"
+        for reading, fit in nist(results).items()
+    )
+    return None, f"A small enough C always leaves some, and the paper does not give its C. Ours make {ours}."
 
 
-@claim("A fixed shuffle of the pixels leaves the result on NIST unchanged.", "permutation")
+@claim(
+    "On NIST, a fixed shuffle of the pixels leaves the result unchanged.",
+    "permutation",
+    marks=[ARITHMETIC],
+    rule="Holds if at most 0.1% of the predictions change, and fails if over 1% do.",
+)
 def permutation(results: Results) -> Finding:
     fit = results.one()
-    return not fit["changed_predictions"], (
-        f"Trained on {fit['train_size']:,} images, "
+    changed = fit["changed_predictions"] / fit["test_size"]
+    return decide(holds=changed <= 0.001, fails=changed > 0.01), (
+        f"A dot product does not depend on the pixels' order. Trained on {fit['train_size']:,} images, "
         f"{fit['changed_predictions']} of {fit['test_size']:,} predictions change."
     )
+
+
+@claim("Chunking never lowers W, and ends at the solution of the whole problem.", "chunking", rule=EQUALITY)
+def chunking(results: Results) -> Finding:
+    chunks, whole = results.one(method="chunking"), results.one(method="whole QP")["dual_objective"]
+    falls = -np.diff(chunks["history"]) / whole
+    return _equal(abs(chunks["dual_objective"] / whole - 1), *falls), (
+        f"W fell in {np.sum(falls >= EQUAL)} of {len(chunks['history'])} rounds and ended at "
+        f"{chunks['dual_objective']:.5f}; the whole QP gives {whole:.5f}."
+    )
+
+
+@claim(
+    "On separable data, a large enough C gives the hard margin.", "theory", marks=[OWN_POINTS], rule=EQUALITY
+)
+def meets_hard_margin(results: Results) -> Finding:
+    fits = {"squared sum": results.one(loss="squared_sum"), "plain sum": results.one(loss="hinge")}
+    listed = "; ".join(
+        f"with the {name} of slacks, {fit['distance'][0]:.0e} at C = {fit['large_C'][0]:,.0f} and "
+        f"{fit['distance'][-1]:.0e} at C = {fit['large_C'][-1]:,.0f}"
+        for name, fit in fits.items()
+    )
+    verdict = _equal(*(fit["distance"][-1] for fit in fits.values()))
+    return verdict, f"The relative distance of w from the hard margin's is, {listed}."
+
+
+@claim(
+    "At the hard margin, w.w is the sum of the multipliers, and the dual objective W is 2/margin².",
+    "theory",
+    marks=[OWN_POINTS],
+    rule=EQUALITY,
+)
+def identities(results: Results) -> Finding:
+    fit = results.one(method="hard margin")
+    pairs = [(fit["squared_norm"], fit["multiplier_sum"]), (fit["dual_objective"], 2 / fit["margin"] ** 2)]
+    evidence = "; ".join(f"{left:.5f} against {right:.5f}" for left, right in pairs)
+    return _equal(*(abs(left / right - 1) for left, right in pairs)), f"{evidence}."
+
+
+@claim("The soft margin's decision function is unique.", "theory", marks=[OWN_POINTS], rule=EQUALITY)
+def unique(results: Results) -> Finding:
+    fit = results.one(method="two solvers")
+    return _equal(fit["decision_difference"]), (
+        f"With every point given twice, two solvers' decision functions differ by "
+        f"{fit['decision_difference']:.0e} of their size, though their multipliers differ by "
+        f"{fit['expansion_difference']:.0%}."
+    )
+
+
+@claim(
+    "In the plane, few points are support patterns.",
+    "plane",
+    marks=[OWN_POINTS],
+    rule="Holds if they are under half of each picture's points, and fails if over three quarters in one.",
+)
+def few_support_patterns(results: Results) -> Finding:
+    fits = results.where(degree=2)
+    most = max(fit["support_vectors"] / fit["size"] for fit in fits)
+    evidence = " and ".join(f"{fit['support_vectors']} of {fit['size']}" for fit in fits)
+    return decide(holds=most < 0.5, fails=most > 0.75), f"{evidence} in our Figure 5."
+
+
+@claim("In the paper's Figure 5, no boundary of degree 2 makes fewer errors than the machine's.")
+def fewest_errors(results: Results) -> Finding:
+    return None, "This is said of the paper's own points, whose coordinates it does not give."
+
+
+@claim(
+    "Does the machine always make the fewest errors that a boundary of degree 2 can?",
+    "plane",
+    marks=[OUR_QUESTION, OWN_POINTS],
+    rule="No if an integer program finds a boundary with fewer. Otherwise undecided, since other points may.",
+)
+def always_fewest_errors(results: Results) -> Finding:
+    fits = results.where(degree=2)
+    ours, best = (" and ".join(str(fit[name]) for fit in fits) for name in ("errors", "fewest_errors"))
+    verdict = decide(holds=False, fails=any(fit["errors"] > fit["fewest_errors"] for fit in fits))
+    return verdict, f"The machines of our Figure 5 make {ours} errors, and the best boundaries make {best}."

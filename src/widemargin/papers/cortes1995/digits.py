@@ -16,6 +16,7 @@ from widemargin.papers.cortes1995.settings import Digits
 from widemargin.reporting.records import Record, certify
 
 MOST_PICTURES = 60
+Network = KernelSVM | KernelSVMCV
 
 
 @dataclass(frozen=True)
@@ -27,35 +28,53 @@ class Part:
     y: np.ndarray
 
 
-def network(data: Dataset, digits: Digits, degree: int, seed: int, clock: bool = False) -> Iterator[Record]:
+def network(
+    data: Dataset, digits: Digits, degree: int, seed: int, clock: bool = False, largest_too: bool = False
+) -> Iterator[Record]:
     """Choose C on held-out training images, fit to all of them, and count each machine's errors.
 
-    With ``clock``, the last fit is timed on its own: the best of three.
+    With ``clock``, the last fit is timed on its own: the best of three. With ``largest_too``, a second record
+    takes the grid's largest C, since the paper speaks only of a C that is large enough.
     """
     train, test = _parts(data, digits, seed, digits.train_size)
     rows = np.arange(len(train.y))
     split = train_test_split(rows, test_size=digits.held_out, stratify=train.y, random_state=seed)
-    Cs = sorted(digits.Cs)
-    model = KernelSVMCV(Cs, [1 / digits.kernel_scale], cv=[tuple(split)], **_machines(degree))
-    model.fit(train.X, train.y)
-    times = {}
-    if clock:
-        alone = KernelSVM(**model.best_params_, **_machines(degree))
-        times["seconds"] = min(timeit.repeat(lambda: alone.fit(train.X, train.y), number=1, repeat=3))
+    Cs, gamma = sorted(digits.Cs), 1 / digits.kernel_scale
+    search = KernelSVMCV(Cs, [gamma], cv=[tuple(split)], **_machines(degree)).fit(train.X, train.y)
+    held_out_errors = 100 * (1 - search.cv_results_["mean_test_score"])
 
+    def record(model: Network, C: float, chosen: str) -> Record:
+        found = _measure(model, train, test, degree)
+        found.params |= {"C": C, "C_chosen": chosen, "deslanted": bool(digits.deslant)}
+        found.metrics["held_out_error_percent"] = held_out_errors[Cs.index(C)]
+        found.arrays |= {"Cs": np.array(Cs), "held_out_errors": held_out_errors}
+        return found
+
+    tuned = record(search, search.best_params_["C"], "held out")
+    if clock:
+        alone = KernelSVM(C=tuned["C"], gamma=gamma, **_machines(degree))
+        tuned.metrics["seconds"] = min(timeit.repeat(lambda: alone.fit(train.X, train.y), number=1, repeat=3))
+    yield tuned
+    if largest_too:
+        model = KernelSVM(C=Cs[-1], gamma=gamma, **_machines(degree)).fit(train.X, train.y)
+        yield record(model, Cs[-1], "largest")
+
+
+def _measure(model: Network, train: Part, test: Part, degree: int) -> Record:
+    """The errors and support vectors of a fitted network, and of each of its machines."""
     train_wrong, test_wrong = _wrong(model, train), _wrong(model, test)
     support = np.count_nonzero(model.dual_coef_, axis=1)
     errors = np.count_nonzero(model.predict(test.X) != test.y)
-    yield Record(
+    # An image that two machines get wrong is two errors, and is pictured twice.
+    machines, images = np.nonzero(train_wrong)
+    return Record(
         "support-vector network",
-        params={"C": model.best_params_["C"], "train_size": len(train.y), "test_size": len(test.y)},
+        params={"train_size": len(train.y), "test_size": len(test.y)},
         metrics={
             "errors": errors,
             "error_percent": 100 * errors / len(test.y),
-            "held_out_error_percent": 100 * (1 - model.best_score_),
             "mean_support_vectors": support.mean(),
             "feature_dimension": float(math.comb(train.X.shape[1] + degree, degree) - 1),
-            **times,
         },
         rows=[
             {
@@ -69,9 +88,8 @@ def network(data: Dataset, digits: Digits, degree: int, seed: int, clock: bool =
             )
         ],
         arrays={
-            "Cs": np.array(Cs),
-            "held_out_errors": 100 * (1 - model.cv_results_["mean_test_score"]),
-            **_pictures("train_mistakes", train, train_wrong.max(axis=0)),
+            **_pictures("train_mistakes", train, images),
+            "train_mistakes_machines": model.classes_[machines],
             **_pictures("digit1_mistakes", test, test_wrong[1]),
         },
         certificate=certify(model.certificate_),
@@ -144,7 +162,7 @@ def _parts(data: Dataset, digits: Digits, seed: int, size: int | None) -> tuple[
     return prepare(X, y), prepare(data.X_test, data.y_test)
 
 
-def _wrong(model: KernelSVMCV, part: Part) -> np.ndarray:
+def _wrong(model: Network, part: Part) -> np.ndarray:
     """Machines x images: whether the image is on the wrong side."""
     return (model.machine_scores(part.X).T > 0) != (model.classes_[:, None] == part.y)
 

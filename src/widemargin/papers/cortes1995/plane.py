@@ -90,7 +90,7 @@ def theory(data: Points, C: float, seed: int) -> Iterator[Record]:
     )
 
     for loss in ("hinge", "squared_sum"):
-        Cs = multipliers.max() * np.array([2, 20, 200])
+        Cs = multipliers.max() * np.array([2, 200, 20_000, 200_000])
         models = [KernelSVM(C=each, kernel="linear", loss=loss, tol=1e-9).fit(X, y) for each in Cs]
         distances = [np.linalg.norm(_weights(model, X) - w) / np.linalg.norm(w) for model in models]
         yield Record(

@@ -9,7 +9,7 @@ class Digits(Settings):
     """How one set of digits is prepared, and how C is chosen for it."""
 
     train_size: int | None = Field(ge=100)
-    deslant: bool
+    deslant: bool | None
     smoothing: NonNegativeFloat
     pixel_range: tuple[float, float]
     kernel_scale: PositiveFloat
@@ -23,6 +23,18 @@ class Digits(Settings):
             raise ValueError("the first end should be below the second")
         return ends
 
+    @property
+    def preparations(self) -> list["Digits"]:
+        """These settings, or one copy with and one without de-slanting where that is left open."""
+        ways = [False, True] if self.deslant is None else [self.deslant]
+        return [self.model_copy(update={"deslant": way}) for way in ways]
+
+
+class Usps(Digits):
+    """The paper says how USPS was prepared, so nothing is left open."""
+
+    deslant: bool
+
 
 class Plane(Settings):
     points: int = Field(ge=20, le=200)
@@ -32,7 +44,7 @@ class Plane(Settings):
 class Cortes(Settings):
     seed: NonNegativeInt
     plane: Plane
-    usps: Digits
+    usps: Usps
     usps_degrees: list[PositiveInt]
     mnist: Digits
     mnist_degree: PositiveInt
