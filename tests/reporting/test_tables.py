@@ -8,6 +8,7 @@ import pytest
 from widemargin.reporting.exhibits import Exhibit
 from widemargin.reporting.formats import write_table
 from widemargin.reporting.layout import arrange, number
+from widemargin.reporting.marks import Reading
 from widemargin.reporting.published import Published, read_published
 from widemargin.reporting.records import DataUsed, Record
 from widemargin.reporting.tables import Judge, Row
@@ -151,3 +152,32 @@ def test_published_values_as_a_spreadsheet_saves_them(tmp_path):
     )
     (tmp_path / "paper.csv").write_bytes(text.encode())
     assert read_published(tmp_path / "paper.csv") == printed("a")
+
+
+def test_readings_stand_side_by_side_in_every_format(tmp_path):
+    readings = {Reading("Scale", "raw"): 10, Reading("Scale", "unit", main=True, fitted=True): 110}
+    rows = [Row("a", REAL, {"count": support_vectors(count)}, reading) for reading, count in readings.items()]
+    exhibit = table(rows, printed("a"))
+    assert [(*line.labels, str(line.places[0])) for line in arrange(exhibit).lines] == [
+        ("a", "unit", "✓ 110† (1.10)"),
+        ("", "raw", "× 10 (0.10)"),  # noqa: RUF001
+        ("", "published", "100"),
+    ]
+    write_table(exhibit, tmp_path / "table1")
+    written = csv.DictReader((tmp_path / "table1.csv").read_text().splitlines())
+    assert [(each["reading"], each["count marks"]) for each in written] == [
+        ("unit", "fitted"),
+        ("raw", "other reading"),
+    ]
+    assert (
+        "\\caption{Caption (Table 1 of the paper.)}\n\\label{tab:paper-table1}"
+        in (tmp_path / "table1.tex").read_text()
+    )
+
+
+def test_a_wide_table_is_cut_into_panels_that_lose_no_column():
+    panels = list(arrange(table([Row("a", REAL, {str(n): n for n in range(12)})])).panels())
+    assert [[place.text for place in panel.lines[0].places] for panel in panels] == [
+        list(map(str, range(6))),
+        list(map(str, range(6, 12))),
+    ]

@@ -1,17 +1,19 @@
 """All that a run found for one paper."""
 
-from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from widemargin.reporting.claims import FAILS, HOLDS, Judgement
+from widemargin.reporting.agreement import Strip, strips
+from widemargin.reporting.choices import Choice, open_choices
+from widemargin.reporting.claims import Judgement
 from widemargin.reporting.exhibits import Exhibit
-from widemargin.reporting.records import JobResult
+from widemargin.reporting.records import DataUsed, JobResult
 from widemargin.reporting.results import Results
 from widemargin.reporting.storage import read_json
 from widemargin.reporting.tables import Cell
-from widemargin.reporting.verdicts import AGREES, DIFFERS
+from widemargin.reporting.tallies import Tally, count_verdicts
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,32 @@ class Chapter:
     def judged(self) -> list[Cell]:
         return [cell for exhibit in self.exhibits for cell in exhibit.cells if cell.verdict]
 
-    @property
-    def tally(self) -> Counter[str]:
-        """Numbers and claims by verdict. Fitted cells are no independent evidence, and are counted apart."""
-        numbers = Counter(
-            f"{cell.marks[0]} {cell.verdict}"
-            if cell.marks and cell.verdict in (AGREES, DIFFERS)
-            else cell.verdict
-            for cell in self.judged
-        )
-        return numbers + Counter(claim.verdict for claim in self.claims)
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return count_verdicts(self.judged, self.claims)
+
+    @cached_property
+    def claims_by_reading(self) -> list[list[Judgement]]:
+        """Each judgement that counts, followed by those under other readings. Headline claims come first."""
+        groups: list[list[Judgement]] = []
+        for judgement in self.claims:
+            if judgement.is_main:
+                groups.append([])
+            groups[-1].append(judgement)
+        return sorted(groups, key=lambda group: not group[0].headline)
 
     @property
-    def findings(self) -> list[Judgement]:
-        return [
-            each for each in self.claims if each.verdict == FAILS or (each.headline and each.verdict == HOLDS)
-        ]
+    def open_choices(self) -> list[Choice]:
+        return open_choices(self.choices, self.judged, self.claims_by_reading)
+
+    @property
+    def strips(self) -> list[Strip]:
+        return [strip for exhibit in self.exhibits for strip in strips(exhibit)]
+
+    @property
+    def absent(self) -> list[DataUsed]:
+        """The data sets that were missing, or for which another stood in."""
+        return [data for data in self.results.data if data.notice]
 
     def certified(self, what: str) -> int:
         """How many ``"machines"`` were trained, or how many were ``"unconverged"``."""

@@ -43,8 +43,8 @@ def decide(*, holds: Any, fails: Any) -> bool | str:
 class Judgement:
     """A claim's verdict on one data set, under one reading.
 
-    ``outcome`` is what its test gave. ``verdict`` is the same, except that a claim cannot fail on data that
-    is not the paper's, or while another reading lets it stand: it is then undecided.
+    ``outcome`` is what its test gave. ``verdict`` is the same, except that a claim cannot fail in a reduced
+    run, on data that is not the paper's, or while another reading lets it stand: it is then undecided.
     """
 
     name: str
@@ -98,9 +98,10 @@ class Claim:
         on_stand_in = [STAND_IN for data in results.data if data.stand_in]
         marks = in_order([*self.marks, *marks, *reading.marks, *on_stand_in])
         verdict = outcome = _outcome(holds)
-        if outcome == FAILS and {STAND_IN, OWN_POINTS} & set(marks) and OUR_QUESTION not in marks:
+        other_data = results.reduced or STAND_IN in marks or OWN_POINTS in marks
+        if outcome == FAILS and other_data and OUR_QUESTION not in marks:
             verdict = UNDECIDED
-            evidence += " It does not hold here, but this is not the paper's data."
+            evidence += " It does not hold here, but this is not the paper's own experiment."
         return Judgement(
             name=name,
             claim=self.text,

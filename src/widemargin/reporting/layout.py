@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from widemargin.reporting.exhibits import Exhibit
 from widemargin.reporting.marks import ARITHMETIC, FITTED, MEANINGS, OWN_POINTS, PRINTED_TWICE
@@ -11,6 +11,7 @@ from widemargin.reporting.verdicts import AGREES, DIFFERS, NOT_RUN, UNDECIDED
 
 SIGNS = {AGREES: "✓", DIFFERS: "×", UNDECIDED: "?"}  # noqa: RUF001
 FOOTNOTES = {FITTED: "†", ARITHMETIC: "‡", PRINTED_TWICE: "§", OWN_POINTS: "¶"}
+MOST_COLUMNS = 7
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,16 @@ class Grid:
     headers: list[str]
     lines: list[Line]
     notes: list[str]
+
+    def panels(self) -> Iterator["Grid"]:
+        """The grid in parts of equal width that each fit a printed page."""
+        width = (
+            math.ceil(len(self.headers) / math.ceil(len(self.headers) / MOST_COLUMNS)) if self.headers else 1
+        )
+        for start in range(0, len(self.headers), width):
+            part = slice(start, start + width)
+            lines = [replace(line, places=line.places[part]) for line in self.lines]
+            yield replace(self, headers=self.headers[part], lines=lines)
 
 
 def number(value: float) -> str:

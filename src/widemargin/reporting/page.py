@@ -1,4 +1,4 @@
-"""The report as one page, which needs no network."""
+"""The report as one page, which needs no network and no script."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,17 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from widemargin.files import write_text
+from widemargin.reporting import agreement
 from widemargin.reporting.chapters import Chapter
-from widemargin.reporting.layout import SIGNS, arrange
+from widemargin.reporting.layout import SIGNS, arrange, number
+from widemargin.reporting.marks import MEANINGS
+from widemargin.reporting.provenance import summarise
+from widemargin.reporting.tallies import ANSWERS, counted_under
 from widemargin.reporting.verdicts import Rules
 
 
-def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, path: Path) -> None:
+def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, options: str, path: Path) -> None:
+    """``options`` are those that the run was started with, which the page's commands repeat."""
     templates = Environment(
         loader=PackageLoader("widemargin.reporting"),
         autoescape=True,
@@ -20,15 +25,22 @@ def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, path: P
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["yaml"] = lambda tree: yaml.safe_dump(tree, sort_keys=False, default_flow_style=None)
-    jobs = [job for chapter in chapters for job in chapter.results.jobs]
-    page = templates.get_template("index.html").render(
-        chapters=chapters,
-        rules=rules,
-        reduced=reduced,
-        absent=list(dict.fromkeys(job.data for job in jobs if job.data.notice)),
-        origins=[job.provenance for job in jobs],
-        arrange=arrange,
-        marks=SIGNS,
+    templates.filters |= {
+        "yaml": lambda tree: yaml.safe_dump(tree, sort_keys=False, default_flow_style=None),
+        "slug": lambda text: text.replace(" ", "-"),
+        "number": number,
+    }
+    templates.globals |= {
+        "reduced": reduced,
+        "options": options,
+        "arrange": arrange,
+        "agreement": agreement,
+        "counted_under": counted_under,
+        "signs": SIGNS,
+        "meanings": MEANINGS,
+        "answers": ANSWERS,
+    }
+    origin = summarise([job.provenance for chapter in chapters for job in chapter.results.jobs])
+    write_text(
+        path, templates.get_template("index.html").render(chapters=chapters, rules=rules, origin=origin)
     )
-    write_text(path, page)

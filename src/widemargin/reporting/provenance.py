@@ -1,5 +1,6 @@
 """Where a result came from: the commit, the libraries and the machine."""
 
+import json
 import os
 import platform
 import re
@@ -8,7 +9,8 @@ import shutil
 import subprocess
 import sys
 import time
-from importlib.metadata import version
+from collections.abc import Iterable, Sequence
+from importlib.metadata import distribution, version
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +35,31 @@ def provenance(started: float, threads: int) -> dict[str, Any]:
     }
 
 
+def summarise(origins: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """The provenance of all a run's jobs, as a few headed facts."""
+
+    def distinct(values: Iterable[str]) -> str:
+        return "; ".join(dict.fromkeys(values))
+
+    libraries = dict.fromkeys(each for origin in origins for each in origin["versions"].items())
+    kernels = (each for origin in origins for each in origin.get("blas", "not recorded").split(", "))
+    minutes = sum(origin["cpu_seconds"] for origin in origins) / 60
+    memory = max((origin["peak_memory_mb"] for origin in origins), default=0)
+    return {
+        "Commit": distinct(origin["commit"] for origin in origins),
+        "Hardware": distinct(origin["machine"] for origin in origins),
+        "BLAS": distinct(kernels),
+        "Cost": f"{len(origins)} experiments took {minutes:.1f} minutes of processor time. "
+        f"The largest held {memory:,.0f} MB.",
+        "Versions": ", ".join(f"{name} {release}" for name, release in libraries),
+    }
+
+
 def _commit() -> str:
     checkout = Path(__file__).parents[3]
     if not (checkout / ".git").exists() or not shutil.which("git"):
-        return "not a git checkout"
+        source = json.loads(distribution("widemargin").read_text("direct_url.json") or "{}")
+        return source.get("vcs_info", {}).get("commit_id", "not a git checkout")  # pip's note of a git URL
     describe = ["git", "-C", str(checkout), "describe", "--always", "--abbrev=12", "--dirty"]
     return subprocess.run(describe, capture_output=True, text=True).stdout.strip() or "unknown"
 

@@ -32,7 +32,7 @@ def as_tabled(
     for cell in judged_cells(results, rows, table, row, column):
         readings.setdefault(cell.other_reading, []).append(cell)
     if not readings:
-        raise NotRun(f"no such result is in {table}")
+        raise NotRun("its result is missing")
     for other, cells in readings.items():
         named = max(cells, key=lambda cell: cell.reading)
         marks = [mark for cell in cells for mark in cell.marks if mark in (FITTED, OWN_POINTS)]

@@ -9,9 +9,11 @@ from widemargin.reporting.summaries import write_claims, write_comparison
 from widemargin.reporting.verdicts import Rules
 
 
-def run(outputs: list[Path], chapters: list[dict[str, Any]], rules: Rules, reduced: bool, **_: Any) -> None:
+def run(
+    outputs: list[Path], chapters: list[dict[str, Any]], rules: Rules, reduced: bool, options: str, **_: Any
+) -> None:
     page, comparison, claims = outputs
     loaded = [Chapter.load(**chapter) for chapter in chapters]
     write_comparison(loaded, comparison)
     write_claims(loaded, reduced, claims)
-    write_page(loaded, rules, reduced, page)
+    write_page(loaded, rules, reduced, options, page)
