@@ -17,7 +17,7 @@ def read_verdicts(path: Path) -> dict[Key, str]:
         reader = csv.DictReader(file, restval="")
         if lacking := {"paper", "claim", "data", "verdict"} - set(reader.fieldnames or ()):
             raise ValueError(f"{path} is not a run's claims.csv: it lacks {', '.join(sorted(lacking))}.")
-        verdicts = {}
+        verdicts: dict[Key, str] = {}
         for row in reader:
             reading = row["reading"] if OTHER_READING in row.get("marks", "") else ""
             verdicts[row["paper"], row["claim"], row["data"], reading] = row["verdict"]

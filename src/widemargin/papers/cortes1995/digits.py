@@ -4,7 +4,7 @@ import math
 import timeit
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -16,7 +16,7 @@ from widemargin.papers.cortes1995.settings import Digits
 from widemargin.reporting.records import Record, certify
 
 MOST_PICTURES = 60
-Network = KernelSVM | KernelSVMCV
+Network: TypeAlias = KernelSVM | KernelSVMCV
 
 
 @dataclass(frozen=True)
