@@ -45,6 +45,11 @@ class Chapter:
     def judged(self) -> list[Cell]:
         return [cell for exhibit in self.exhibits for cell in exhibit.cells if cell.verdict]
 
+    @property
+    def is_judged(self) -> bool:
+        """Whether it has claims or published numbers. A user's own data has neither."""
+        return bool(self.claims) or any(cell.published for cell in self.judged)
+
     @cached_property
     def tallies(self) -> list[Tally]:
         return count_verdicts(self.judged, self.claims)

@@ -1,5 +1,6 @@
 """The report as one page, which needs no network and no script."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from widemargin.reporting.tallies import ANSWERS, counted_under
 from widemargin.reporting.verdicts import Rules
 
 
-def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, options: str, path: Path) -> None:
+def write_page(
+    chapters: Sequence[Chapter], rules: Rules, reduced: bool, options: list[str], path: Path
+) -> None:
     """``options`` are those that the run was started with, which the page's commands repeat."""
     templates = Environment(
         loader=PackageLoader("widemargin.reporting"),
@@ -32,7 +35,7 @@ def write_page(chapters: Sequence[Chapter], rules: Rules, reduced: bool, options
     }
     templates.globals |= {
         "reduced": reduced,
-        "options": options,
+        "options": shlex.join(options),
         "arrange": arrange,
         "agreement": agreement,
         "counted_under": counted_under,

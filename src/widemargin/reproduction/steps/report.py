@@ -10,7 +10,12 @@ from widemargin.reporting.verdicts import Rules
 
 
 def run(
-    outputs: list[Path], chapters: list[dict[str, Any]], rules: Rules, reduced: bool, options: str, **_: Any
+    outputs: list[Path],
+    chapters: list[dict[str, Any]],
+    rules: Rules,
+    reduced: bool,
+    options: list[str],
+    **_: Any,
 ) -> None:
     page, comparison, claims = outputs
     loaded = [Chapter.load(**chapter) for chapter in chapters]
