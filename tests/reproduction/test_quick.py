@@ -84,6 +84,9 @@ def test_the_page_shows_every_exhibit_and_needs_no_network(quick):
         assert all(f'id="{paper}-{each.name}"' in page for each in declaration(paper).exhibits)
     for link in re.findall(r'(?:href|src)="(?!#|data:)([^"]+)"', page):
         assert (quick.folder / "reports" / link).stat().st_size
+    ids = Counter(re.findall(r' id="([^"]+)"', page))
+    assert set(re.findall(r'(?:href="#|popovertarget=")([^"]+)"', page)) <= ids.keys()
+    assert max(ids.values()) == 1
 
 
 @pytest.mark.parametrize("paper", PAPERS)
@@ -142,7 +145,18 @@ def test_in_a_browser_each_figure_loads_and_the_page_fits(quick, width, tmp_path
 
 
 def test_the_reference_copy_has_every_exhibit_and_no_broken_link(quick):
+    readme = quick.folder / "README.md"
+    readme.write_text("Before.\n<!-- findings -->\nStale.\n<!-- /findings -->\nAfter.\n")
     quick.run("reference")
+    assert re.fullmatch(
+        r"(?s)Before.\n((?!Stale).)*\nAfter.\n", findings := readme.read_text(encoding="utf-8")
+    )
+    for paper in PAPERS:
+        (counted,) = re.findall(
+            rf"^\| {re.escape(declaration(paper).title)} \| (.*?) \|", findings, re.MULTILINE
+        )
+        unmarked = Counter(row["verdict"][:4] for row in rows(quick, "claims.csv", paper) if not row["marks"])
+        assert {word: int(count) for count, word in re.findall(r"(\d+) (....)", counted)} == unmarked
     folder = quick.folder / "reports" / "reference"
     assert "A reduced run" in (folder / "README.md").read_text(encoding="utf-8")
     for page in folder.rglob("README.md"):
