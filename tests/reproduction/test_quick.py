@@ -148,9 +148,8 @@ def test_the_reference_copy_has_every_exhibit_and_no_broken_link(quick):
     readme = quick.folder / "README.md"
     readme.write_text("Before.\n<!-- findings -->\nStale.\n<!-- /findings -->\nAfter.\n")
     quick.run("reference")
-    assert re.fullmatch(
-        r"(?s)Before.\n((?!Stale).)*\nAfter.\n", findings := readme.read_text(encoding="utf-8")
-    )
+    findings = readme.read_text(encoding="utf-8")
+    assert re.fullmatch(r"(?s)Before.\n((?!Stale).)*\nAfter.\n", findings)
     for paper in PAPERS:
         (counted,) = re.findall(
             rf"^\| {re.escape(declaration(paper).title)} \| (.*?) \|", findings, re.MULTILINE

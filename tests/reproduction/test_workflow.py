@@ -108,7 +108,7 @@ def test_a_new_paper_needs_no_other_edit(finished):
     ]
     page = (finished / PAGE).read_text(encoding="utf-8")
     assert "&lt;Toy&gt;" in page
-    assert re.search(r">fitted</a></th>\n.*>1 agrees<", page)  # counted apart
+    assert re.search(r"own evidence.*\n.*>1 agrees<.*>1 not run<", page)
 
 
 def append(toy, file, code):
