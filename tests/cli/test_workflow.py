@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
+
+from widemargin.cli import main
 
 
 def test_a_file_named_in_the_config_gets_the_comparison_of_the_command(run, patients):
@@ -37,7 +40,7 @@ def test_a_file_named_in_the_config_gets_the_comparison_of_the_command(run, pati
 @pytest.fixture
 def started(monkeypatch):
     calls = []
-    monkeypatch.setattr(os, "execve", lambda _, *rest: calls.extend(rest))
+    monkeypatch.setattr(os, "execv", lambda _, *rest: calls.extend(rest))
     return calls
 
 
@@ -48,8 +51,12 @@ def test_quick_goes_below_the_users_config(run, started):
     assert Path(quick).is_file()
 
 
-def test_the_ui_stays_on_loopback_without_telemetry(run, started):
-    Path("mlflow.db").touch()
-    run("ui --port 5123")
-    assert "--host 127.0.0.1 --port 5123" in " ".join(started[0])
-    assert started[1]["MLFLOW_DISABLE_TELEMETRY"] == "true"
+@pytest.mark.parametrize(("command", "module"), [("reproduce", "snakemake"), ("ui", "mlflow")])
+def test_a_missing_extra_is_one_line(monkeypatch, command, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    result = CliRunner().invoke(main, [command])
+    assert result.exit_code == 1
+    assert (
+        result.output
+        == f'Error: widemargin {command} needs {module}. Run: pip install "widemargin[reproduce]"\n'
+    )

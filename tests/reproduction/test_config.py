@@ -7,6 +7,7 @@ import yaml
 from snakemake.utils import update_config
 
 from widemargin.reproduction.config import ConfigError, validate
+from widemargin.reproduction.fingerprint import file_hash
 from widemargin.reproduction.plan import PaperPlan
 
 PROJECT = Path(__file__).parents[2]
@@ -56,6 +57,17 @@ def test_a_mistake_is_named(change, message):
 def test_a_config_edit_changes_only_the_specs_that_it_touches(change, touched):
     before = specs()
     assert {name for name, spec in specs(change).items() if spec != before.get(name)} == touched
+
+
+def test_a_users_own_file_is_known_by_its_content_and_not_by_its_date(tmp_path):
+    def spec(content):
+        file_hash.cache_clear()
+        (tmp_path / "mine.csv").write_text(content)
+        config = configured(f"{{papers: own_data, own_data: {{mine: {{path: {tmp_path}/mine.csv}}}}}}")
+        plan = PaperPlan("own_data", config, PROJECT)
+        return plan.experiment_spec(plan.jobs["mine"])
+
+    assert spec("a,b") == spec("a,b") != spec("a,c")
 
 
 def test_planning_every_paper_imports_nothing_heavy():
