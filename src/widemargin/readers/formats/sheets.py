@@ -15,7 +15,7 @@ from widemargin.readers.options import require_memory, some
 from widemargin.readers.rows import Row, Rows
 
 BYTES_PER_CELL = 128  # in calamine, as a Python object, and as text
-WIDEST_GAP = 10  # of empty rows or columns, in a sheet that has been closed up
+MOST_EMPTY_ROWS, MOST_EMPTY_COLUMNS = 200, 50  # side by side, in a sheet that has been closed up
 LARGEST_UNCHANGED = 10**6  # cells, empty ones included, in a sheet that is not worth closing up
 MOST_STRAY_CELLS = 10
 
@@ -106,7 +106,7 @@ def _renumbered(path: Path, xml: bytes) -> bytes | None:
     rows = {digits: int(digits) for digits in used_rows}
     if max(columns.values(), default=0) * max(rows.values(), default=0) <= max(LARGEST_UNCHANGED, 4 * count):
         return None
-    columns, rows = _with_short_gaps(columns), _with_short_gaps(rows)
+    columns, rows = _with_short_gaps(columns, MOST_EMPTY_COLUMNS), _with_short_gaps(rows, MOST_EMPTY_ROWS)
     area = max(columns.values()) * max(rows.values())
     require_modest_expansion(path, count, area, "Clear the cells that lie outside the table.")
     require_memory(BYTES_PER_CELL * area, f"A sheet in {path}", "Clear the cells that lie outside the table.")
@@ -115,9 +115,9 @@ def _renumbered(path: Path, xml: bytes) -> bytes | None:
     )
 
 
-def _with_short_gaps(positions: dict[bytes, int]) -> dict[bytes, int]:
+def _with_short_gaps(positions: dict[bytes, int], widest: int) -> dict[bytes, int]:
     old = sorted(set(positions.values()))
-    steps = (min(after - before, WIDEST_GAP + 1) for before, after in pairwise([0, *old]))
+    steps = (min(after - before, widest + 1) for before, after in pairwise([0, *old]))
     new = dict(zip(old, accumulate(steps), strict=True))
     return {name: new[position] for name, position in positions.items()}
 
