@@ -32,7 +32,7 @@ def test_a_file_that_expands_hugely_is_refused_in_little_memory(read, name, modu
         read(content, name)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 150 * MEGABYTE
+    assert peak < 30 * MEGABYTE
 
 
 def test_a_line_or_a_row_beyond_the_limit_is_refused(read):
@@ -44,10 +44,10 @@ def test_a_line_or_a_row_beyond_the_limit_is_refused(read):
 
 def test_packed_containers_that_expand_hugely_are_refused(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
-        book.writestr("xl/worksheets/sheet1.xml", b" " * 70 * MEGABYTE)
+        book.writestr("xl/worksheets/sheet1.xml", b" " * 11 * MEGABYTE)
     table = pa.table({"a": pa.nulls(10 * MEGABYTE)})
     with parquet.ParquetWriter(tmp_path / "a.parquet", table.schema) as writer:
-        for _ in range(7):
+        for _ in range(2):
             writer.write_table(table)
     for name in ("a.xlsx", "a.parquet"):
         with pytest.raises(InputError, match="more than 300 times its size"):
@@ -64,6 +64,24 @@ def test_a_sheet_with_a_stray_cell_is_read(read, tmp_path, stray):
     samples = read(None, "data.xlsx")
     assert samples.X.tolist() == [[i + 0.5, i % 7] for i in range(30)]
     assert "Skipped as stray cells outside the table: 'check this'." in samples.notes
+
+
+def test_an_opendocument_sheet_with_a_stray_cell_is_read(read, tmp_path):
+    def row(*cells, before=""):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{before}{''.join(map(cell.format, cells))}</table:table-row>"
+
+    gap = '<table:table-cell table:number-columns-repeated="16000"/>'
+    rows = [row("a", "b", "label"), row(1, 2, "x"), row(3, 4, "y")]
+    rows += [
+        f'<table:table-row table:number-rows-repeated="1048000">{gap}</table:table-row>',
+        row(0, before=gap),
+    ]
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="S">{"".join(rows)}</table:table>')
+    assert read(None, "a.ods").X.tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_job_s_memory_limit_is_obeyed(read, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import IO, Any
@@ -18,8 +19,14 @@ BYTES_PER_CELL = 128  # in calamine, as a Python object, and as text
 MOST_EMPTY_ROWS, MOST_EMPTY_COLUMNS = 200, 50  # side by side, in a sheet that has been closed up
 LARGEST_UNCHANGED = 10**6  # cells, empty ones included, in a sheet that is not worth closing up
 MOST_STRAY_CELLS = 10
+CLEAR = "Clear any cells that lie outside the table, or save it as CSV."
 
 _filled_cell = re.compile(rb"""(<(?:\w+:)?c\s[^<>]{0,200}?\br=["'])([A-Z]{1,3})(\d{1,8})(?=[^<>]*[^/]>)""")
+_EMPTY_CELL = rb"<table:table-cell(?![^<>]*value)"
+_empty_cells = re.compile(rb'(%b[^<>]*columns-repeated=")(\d{1,9})(?="[^<>]*/>)' % _EMPTY_CELL)
+_empty_rows = re.compile(
+    rb'(rows-repeated=")(\d{1,9})(?="[^<>]*>(?:\s*%b[^<>]*/>)*\s*</table:table-row>)' % _EMPTY_CELL
+)
 
 
 def sheet_rows(path: Path, name: str | None, advice: str, notes: list[str]) -> Rows:
@@ -39,8 +46,9 @@ def sheet_rows(path: Path, name: str | None, advice: str, notes: list[str]) -> R
             if len(tables) > 1:
                 raise InputError(f"{path} has the sheets {some(table.name for table in tables)}. {advice}")
             sheet = (tables or sheets)[0]
-            size = BYTES_PER_CELL * sheet.total_height * sheet.total_width
-            require_memory(size, f"The sheet in {path}", "Save it as CSV.")
+            area = sheet.total_height * sheet.total_width
+            require_modest_expansion(path, path.stat().st_size, area, CLEAR)
+            require_memory(BYTES_PER_CELL * area, f"The sheet in {path}", "Save it as CSV.")
             values = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a readable spreadsheet ({error}).") from None
@@ -85,7 +93,8 @@ def _closed_up(path: Path, file: IO[bytes]) -> IO[bytes]:
             size = sum(member.file_size for member in book.infolist())
             require_modest_expansion(path, path.stat().st_size, size, "Save it as CSV.")
             require_memory(4 * size, f"Reading {path}", "Save it as CSV.")
-            changed = {name: xml for name in book.namelist() if (xml := _renumbered(path, book.read(name)))}
+            close_up = _with_fewer_repeats if "content.xml" in book.namelist() else partial(_renumbered, path)
+            changed = {name: xml for name in book.namelist() if (xml := close_up(book.read(name)))}
             if changed:
                 file = io.BytesIO()
                 with zipfile.ZipFile(file, "w") as copy:
@@ -95,8 +104,15 @@ def _closed_up(path: Path, file: IO[bytes]) -> IO[bytes]:
     return file
 
 
+def _with_fewer_repeats(xml: bytes) -> bytes | None:
+    """OpenDocument's XML, which gives a run of empty rows or cells as one with a count of repeats."""
+    shorter = _empty_cells.sub(lambda run: b"%b%d" % (run[1], min(int(run[2]), MOST_EMPTY_COLUMNS)), xml)
+    shorter = _empty_rows.sub(lambda run: b"%b%d" % (run[1], min(int(run[2]), MOST_EMPTY_ROWS)), shorter)
+    return shorter if shorter != xml else None
+
+
 def _renumbered(path: Path, xml: bytes) -> bytes | None:
-    """A sheet's XML with its cells moved together; None if it needs no change."""
+    """An .xlsx sheet's XML with its cells moved together; None if it needs no change."""
     used_columns, used_rows, count = set(), set(), 0
     for cell in _filled_cell.finditer(xml):
         used_columns.add(cell[2])
@@ -108,8 +124,8 @@ def _renumbered(path: Path, xml: bytes) -> bytes | None:
         return None
     columns, rows = _with_short_gaps(columns, MOST_EMPTY_COLUMNS), _with_short_gaps(rows, MOST_EMPTY_ROWS)
     area = max(columns.values()) * max(rows.values())
-    require_modest_expansion(path, count, area, "Clear the cells that lie outside the table.")
-    require_memory(BYTES_PER_CELL * area, f"A sheet in {path}", "Clear the cells that lie outside the table.")
+    require_modest_expansion(path, count, area, CLEAR)
+    require_memory(BYTES_PER_CELL * area, f"A sheet in {path}", CLEAR)
     return _filled_cell.sub(
         lambda cell: b"%b%b%d" % (cell[1], _column_letters(columns[cell[2]]), rows[cell[3]]), xml
     )

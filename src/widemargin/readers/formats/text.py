@@ -11,7 +11,7 @@ from widemargin.readers.options import require_memory
 
 LONGEST_LINE = 64 * 10**6  # bytes
 MOST_EXPANSION = 300  # times the packed size, once the content is larger than:
-ANY_EXPANSION_BELOW = 64 * 10**6
+ANY_EXPANSION_BELOW = 10**7
 PIECE = 2**20  # bytes read at a time
 
 
