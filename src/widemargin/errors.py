@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message is one line, with the place and the remedy."""
 
 
+class InputWarning(UserWarning):
+    """A choice that was made in reading data, or rows that got no prediction: the command line's notes."""
+
+
 class MissingExtraError(ImportError):
     """A feature needs libraries that are not installed. The message is one line, with the command to run."""
 

@@ -22,7 +22,7 @@ def test_groups_stop_repeated_measurements_from_leaking(run):
         pd.DataFrame(random.normal(size=(30, 8))).add_prefix("x").assign(donor=range(30), label=[0, 1] * 15)
     )
     pd.concat([table] * 3).to_csv("a.csv", index=False)
-    assert run("cv a.csv --ignore donor --json")["held_out"]["accuracy"]["mean"] > 0.9
+    assert run("cv a.csv --ignore donor --shuffle --json")["held_out"]["accuracy"]["mean"] > 0.9
     assert run("cv a.csv --group donor --json")["held_out"]["accuracy"]["mean"] < 0.7
 
 
@@ -60,7 +60,7 @@ def test_select_gives_each_of_many_classes_its_weight(run):
 def test_compare_sets_every_method_beside_the_baseline(run, patients, monkeypatch):
     monkeypatch.setitem(methods.METHODS, "lp", methods.METHODS["lp"]._replace(practical_rows=10))
     patients.assign(label="<b>" + patients["label"]).to_csv("a.csv", index=False)
-    result = run("compare a.csv --folds 2 -o out/a.csv --json")
+    result = run("compare a.csv --folds 2 -o out/a.csv -o out/a.html --json")
     accuracy = pd.read_csv("out/a.csv", index_col="method")["accuracy_mean"]
     assert accuracy.pop("majority") == pytest.approx(2 / 3, abs=1e-5)
     assert list(accuracy.index) == ["kernel", "linear", "lq", "projected"]
@@ -71,11 +71,24 @@ def test_compare_sets_every_method_beside_the_baseline(run, patients, monkeypatc
     assert "lp was not run" in page
 
 
+def test_compare_writes_only_the_named_file_and_says_what_to_train(run, patients):
+    Path("keep.html").write_text("mine")
+    run("compare patients.csv --method linear --folds 2 -o keep.csv")
+    assert Path("keep.html").read_text() == "mine"
+    assert pd.read_csv("keep.csv")["method"].tolist() == ["majority", "linear"]
+    text = run("compare patients.csv --ignore site --method linear --folds 2")
+    assert "widemargin train patients.csv --ignore site --method linear -o linear.model" in text
+    assert run("compare patients.csv --ignore marker --method linear --json")["best"] is None
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("select patients.csv -o patients.csv", "would be overwritten"),
         ("compare patients.csv -o patients.csv", "would be overwritten"),
+        ("compare patients.csv -o out.pdf", "out.pdf is neither"),
+        ("cv patients.csv --keep absent", "is not among"),
+        ("cv patients.csv --time site", "must hold dates or numbers"),
         ("cv patients.csv --group label --label label", "only one group"),
     ],
 )

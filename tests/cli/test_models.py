@@ -1,9 +1,11 @@
 """`train` and `predict`."""
 
 import io
+import json
 import os
 import subprocess
 import sys
+import zipfile
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,12 +16,10 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.svm import SVC
 
-from widemargin.cli import options
-from widemargin.modelling.model_file import load_model
-from widemargin.training import fitting, methods
+from widemargin.training import fitting, methods, tuning
 
 
-@pytest.mark.parametrize("method", ["auto", *options.METHODS])
+@pytest.mark.parametrize("method", ["auto", *methods.METHODS])
 def test_each_method_learns_a_raw_table_and_predicts_with_the_users_names(run, patients, method):
     trained = run(f"train patients.csv --method {method} -o m --json")
     assert trained["held_out"]["accuracy"]["mean"] > 0.9
@@ -31,10 +31,6 @@ def test_each_method_learns_a_raw_table_and_predicts_with_the_users_names(run, p
     assert table["id"].tolist() == patients["id"][::-1].tolist()
     assert ((table["score"] > 0) == (table["prediction"] == "well")).all()
     assert predicted["accuracy"] == np.mean(table["prediction"] == patients["label"][::-1].to_numpy()) > 0.9
-
-
-def test_the_command_line_offers_every_method():
-    assert tuple(methods.METHODS) == options.METHODS
 
 
 def test_fixed_parameters_without_scaling_give_libsvms_model(run):
@@ -69,7 +65,7 @@ def test_class_weights_go_by_the_users_labels(run, patients):
             "m",
         ]
     )
-    assert set(load_model("m").predict("patients.csv")) == {"ill"}
+    assert {row["prediction"] for row in run("predict m patients.csv --json")["predictions"]} == {"ill"}
 
 
 def test_many_classes_get_a_score_each_and_an_unknown_label_counts_as_an_error(run, tmp_path):
@@ -79,7 +75,7 @@ def test_many_classes_get_a_score_each_and_an_unknown_label_counts_as_an_error(r
     (tmp_path / "b.csv").write_text("x,label\n2.1,2.0\n10.1,7\n30.1,\n")
     run("train a.csv -o m")
     result = run("predict m b.csv --json")
-    assert list(result["predictions"][0]) == ["row", "prediction", "score 2", "score 10", "score 30"]
+    assert list(result["predictions"][0]) == ["row", "prediction", "score 2", "score 10", "score 30", "note"]
     assert [row["prediction"] for row in result["predictions"]] == ["2", "10", "30"]
     assert (result["accuracy"], result["labelled"]) == (0.5, 2)
 
@@ -99,11 +95,14 @@ def test_a_formula_in_an_id_or_a_label_stays_text(run, patients):
 
 def test_large_data_is_tuned_on_a_sample_and_scored_on_a_held_out_fifth(run, patients, monkeypatch):
     monkeypatch.setattr(fitting, "MOST_NESTED", 10)
-    monkeypatch.setitem(methods.METHODS, "kernel", methods.METHODS["kernel"]._replace(tuning_rows=20))
+    monkeypatch.setitem(methods.METHODS, "kernel", methods.METHODS["kernel"]._replace(grid_rows=20))
     patients.assign(ward=np.arange(60) // 6).to_csv("a.csv", index=False)
-    result = run("train a.csv --group ward -o m --json")
+    result = run("train a.csv --group ward --method kernel -o m --json")
     assert (result["held_out"]["folds"], result["held_out"]["samples"]) == (1, 12)
-    assert result["parameters"]["gamma"] == load_model("m").estimator.kernel_.gamma
+    assert (
+        result["parameters"]["gamma"]
+        == json.loads(zipfile.ZipFile("m").read("model.json"))["machines"]["kernel"]["gamma"]
+    )
 
 
 def test_a_large_npy_file_is_trained_from_its_memory_map(run, monkeypatch):
@@ -113,7 +112,7 @@ def test_a_large_npy_file_is_trained_from_its_memory_map(run, monkeypatch):
     seen = []
     fit = methods.widemargin.ProjectedSVM.fit
     monkeypatch.setattr(methods.widemargin.ProjectedSVM, "fit", lambda *a: seen.append(a[1:]) or fit(*a))
-    monkeypatch.setattr(methods, "MAPPED_SAMPLE", 2000)
+    monkeypatch.setattr(tuning, "MAPPED_SAMPLE", 2000)
     result = run("train X.npy --labels y.npy -o m --json")
     assert [(type(X), len(X)) for X, *_ in seen] == [(np.memmap, 2000)] * 2
     assert (seen[0][2].sum(), seen[1][2]) == (1600, None)

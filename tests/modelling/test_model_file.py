@@ -1,5 +1,6 @@
 """Model files. Those in models/ were saved by release 0.1, and every later release must read them."""
 
+import io
 import json
 import subprocess
 import sys
@@ -14,8 +15,13 @@ from scipy import sparse
 
 from widemargin import LPSVM, KernelSVM, KernelSVMCV, LinearSVM, LqSVM, ProjectedSVM
 from widemargin.errors import InputError
+from widemargin.modelling.model import Model
 from widemargin.modelling.model_file import load_model, save_model
+from widemargin.modelling.ranges import Ranges
+from widemargin.modelling.scaling import Scaler
+from widemargin.readers.schema import MatrixSchema
 
+pytestmark = pytest.mark.filterwarnings("ignore::widemargin.errors.InputWarning")
 KEPT = Path(__file__).parent / "models"
 CODES = np.arange(30) % 3
 X = np.random.default_rng(0).normal(size=(30, 3)) + 3 * np.eye(3)[CODES]
@@ -83,14 +89,43 @@ def rewritten(tmp_path, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda document: document.update(version=2, machines=None), "version 2.*Upgrade"),
+        (lambda document: document.update(version=3, machines=None), "version 3.*Upgrade"),
         (lambda document: document["table"]["numbers"].pop(), "do not fit together"),
+        (lambda document: document["classes"].append(document["classes"][0]), "do not fit together"),
+        (lambda document: document.update(about=[document["scaler"]["fill"]] * 1000), "used twice"),
         (lambda document: document["machines"]["kernel"].update(name="os.system"), "damaged"),
     ],
 )
 def test_a_newer_or_inconsistent_file_is_refused(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         load_model(rewritten(tmp_path, change))
+
+
+def test_a_file_that_claims_or_expands_to_far_more_than_it_holds_is_refused_unread(tmp_path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    for content, message in [(header.getvalue(), "its header says"), (bytes(2**25), "over 200 times")]:
+        with (
+            zipfile.ZipFile(KEPT / "lq.model") as old,
+            zipfile.ZipFile(tmp_path / "m", "w", zipfile.ZIP_DEFLATED) as new,
+        ):
+            for name in old.namelist():
+                new.writestr(name, content if name == "0.npy" else old.read(name))
+        with pytest.raises(InputError, match=message):
+            load_model(tmp_path / "m")
+
+
+def test_version_2_keeps_the_ranges_and_the_limits(tmp_path):
+    data = np.vstack([X[:-1], [99999, 0, 0]])
+    scaler, schema = Scaler().fit(data), MatrixSchema(np.arange(1, 4), 1, 3)
+    estimator = LinearSVM().fit(scaler.transform(data), CODES)
+    save_model(Model(estimator, [0, 1, 2], schema, scaler, ranges=Ranges.of(data, schema)), tmp_path / "m")
+    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["version"] == 2
+    model = load_model(tmp_path / "m")
+    assert model.predict(data)[-1] is None
+    expected = estimator.decision_function(scaler.transform(data))
+    assert_allclose(model.decision_function(data, extrapolate=True), expected)
+    assert np.abs(expected).max() < 10
 
 
 def test_no_cut_or_flipped_byte_changes_the_scores_in_silence(tmp_path):

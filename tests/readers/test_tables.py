@@ -200,10 +200,6 @@ def test_genotypes_keep_their_case(read):
     assert samples.schema.categories == {"snp": ["AA", "Aa", "aa"]}
 
 
-def test_a_copy_of_the_label_is_pointed_out(read):
-    assert "'alive' is the label" in read("alive,x,label\n" + "yes,1,1\nno,2,0\n" * 10).notes[-1]
-
-
 def test_prediction_matches_columns_by_name_and_keeps_every_row(read):
     samples = read("note,DOSE,Sex,age\nx,1,FEMALE,2\ny,3,other,4\nz,,,\n", like=read(CLEAN))
     assert_array_equal(samples.X, [[2, 1, 1, 0], [4, 3, 0, 0], [np.nan, np.nan, 0, 0]])

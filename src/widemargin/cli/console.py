@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from widemargin.cli.options import file_options
-from widemargin.errors import InputError
+from widemargin.errors import InputError, MissingExtraError
 from widemargin.readers.options import quoted
 
 if TYPE_CHECKING:
@@ -32,16 +32,26 @@ class Report:
     facts: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     notes_shown: int = 0
+    caught: list[warnings.WarningMessage] = field(default_factory=list)
+
+    @property
+    def warning_texts(self) -> list[str]:
+        return list(dict.fromkeys(str(warning.message) for warning in self.caught))
 
     def add(self, title: str, text: str, **facts: Any) -> None:
         self.lines.append(f"{title:<19}{text}".rstrip())
         self.facts |= facts
 
     def read(self, given: dict[str, Any], schema: "Schema | None" = None) -> "Samples":
-        """Read the command's file, and say at once what was made of it."""
-        from widemargin.readers.samples import read_samples
+        """Read the command's file, for training or for a model's schema, and say what was made of it."""
+        if schema is None:
+            from widemargin.training.preparation import training_samples
 
-        samples = read_samples(given["data"], file_options(given), schema)
+            samples = training_samples(given["data"], file_options(given), given["scale"])
+        else:
+            from widemargin.readers.samples import read_samples
+
+            samples = read_samples(given["data"], file_options(given), schema)
         self.notes = samples.notes
         self.show_notes()
         rows, features = samples.X.shape
@@ -93,24 +103,41 @@ def reporting(as_json: bool, to_stderr: bool = False) -> Iterator[Report]:
             stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("always", UserWarning)
+        report.caught = caught
         try:
             yield report
-        except ValueError as error:  # the readers' and the estimators' refusals
+        except (ValueError, MissingExtraError) as error:  # the readers' and the estimators' refusals
             raise click.ClickException(" ".join(str(error).splitlines())) from None
         except OSError as error:
             raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}.") from None
         except MemoryError as error:
             raise click.ClickException(f"There is not enough memory for this job. {error}") from None
     report.show_notes()
-    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+    messages = report.warning_texts
     for message in messages[-5:]:  # folds repeat themselves, and the final fit comes last
         click.echo(f"Warning: {message}", err=True)
     if as_json:
-        click.echo(
-            json.dumps(_strict(report.facts | {"notes": report.notes, "warnings": messages}), indent=2)
-        )
+        facts = _strict(report.facts | {"notes": report.notes, "warnings": messages})
+        print_whole(f"{json.dumps(facts, indent=2)}\n".encode())
+    elif to_stderr:
+        click.echo("\n".join(report.lines), err=True)
     else:
-        click.echo("\n".join(report.lines), err=to_stderr)
+        print_whole("\n".join([*report.lines, ""]).encode(sys.stdout.encoding, "backslashreplace"))
+
+
+def print_whole(content: bytes) -> None:
+    """Write to standard output, or fail. Unbuffered, a full disk cuts a write short and raises nothing."""
+    stream, rest = sys.stdout.buffer, memoryview(content)
+    try:
+        while rest:
+            rest = rest[stream.write(rest) :]
+        stream.flush()
+    except BrokenPipeError:  # click ends quietly, as when `head` has read enough
+        raise
+    except OSError as error:
+        # Python would try the buffer again at exit, and print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise click.ClickException(f"The output is incomplete: {error.strerror}.") from None
 
 
 def check_outputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
@@ -138,15 +165,12 @@ def settings_text(parameters: dict[str, Any]) -> list[str]:
     ]
 
 
-def columns(rows: list[list[str]], left: int = 1) -> list[str]:
-    """Aligned lines: the first `left` columns to the left, and the rest to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(widths[j]) if j < left else cell.rjust(widths[j]) for j, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    ]
+def text_table(rows: list[list[str]], left: int = 1) -> str:
+    """A header and rows, with the first `left` columns aligned to the left and the rest to the right."""
+    from tabulate import tabulate
+
+    sides = ["left"] * left + ["right"] * (len(rows[0]) - left)
+    return tabulate(rows[1:], rows[0], "plain", colalign=sides if rows[1:] else None, disable_numparse=True)
 
 
 def plain(text: str) -> str:

@@ -1,5 +1,6 @@
 """`cv`."""
 
+from collections import Counter
 from typing import Any
 
 import click
@@ -17,7 +18,7 @@ from widemargin.cli.console import reporting, settings_text
 def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json: bool, **given: Any) -> None:
     """Score a method by nested cross-validation.
 
-    Imputation, scaling and tuning are done afresh inside each fold.
+    Imputation, scaling, tuning and the choice of method are done afresh inside each fold.
 
     \b
     Examples:
@@ -28,12 +29,16 @@ def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json:
         samples = report.read(given)
 
         from widemargin.training import fitting
+        from widemargin.training.recipe import Recipe
 
-        recipe = fitting.Recipe(method, settings, given["scale"], given["seed"]).resolved(samples)
-        splits = fitting.outer_folds(samples, folds, repeats, recipe.seed)
+        recipe = Recipe(method, settings, given["scale"], given["seed"])
+        splits = fitting.outer_folds(samples, recipe, folds, repeats)
         evaluation = fitting.cross_validate(samples, recipe, splits)
         each = evaluation.scores.assign(chosen=evaluation.chosen).to_dict("records")
-        report.add("Method", ", ".join([recipe.method, *settings_text(settings)]), method=recipe.method)
+        usual = recipe.pipeline(samples)[-1].methods[0]
+        wins = Counter(chosen.get("method", usual) for chosen in evaluation.chosen).most_common()
+        names = [name + f" in {count} folds" * (len(wins) > 1) for name, count in wins]
+        report.add("Method", ", ".join([*names, *settings_text(settings)]), method=wins[0][0])
         converged = sum(fold["converged"] for fold in each)
         report.add("Certificate", f"the fits of {converged} of {len(each)} folds converged", folds=each)
         report.add_scores(fitting.summarise(evaluation), samples.majority)

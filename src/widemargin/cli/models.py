@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from widemargin.cli import options
-from widemargin.cli.console import Report, check_outputs, plain, reporting
+from widemargin.cli.console import Report, check_outputs, plain, print_whole, reporting
 from widemargin.files import write_text
 from widemargin.readers.options import some
 
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **given: Any) -> None:
     """Train a model, and score it on held-out samples.
 
-    It fills in missing values, encodes text columns, scales, and tunes by cross-validation.
+    It fills in missing values, encodes text columns, scales, and chooses the method and its parameters by
+    cross-validation. Columns that would flatter the score are left out, and related rows are kept together.
 
     \b
     Examples:
@@ -38,8 +39,9 @@ def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **
 
         from widemargin.modelling.model_file import save_model
         from widemargin.training import fitting
+        from widemargin.training.recipe import Recipe
 
-        recipe = fitting.Recipe(method, settings, given["scale"], given["seed"])
+        recipe = Recipe(method, settings, given["scale"], given["seed"])
         model, _ = fitting.train(samples, recipe, verbose=sys.stderr.isatty())
         save_model(model, output)
         report.add_fit(model.about["method"], model.about["parameters"], model.estimator.certificate_)
@@ -54,11 +56,14 @@ def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **
 @click.argument("model_file", metavar="MODEL", type=options.FILE)
 @options.output("Where to write the predictions, as CSV. By default, standard output.")
 @options.reading
+@click.option("--shift-indices", type=click.IntRange(-1, 1), help="Add this to each index of LIBSVM text.")
+@click.option("--extrapolate", is_flag=True, help="Predict even where values are far from the training data.")
 @options.as_json
-def predict(model_file: Path, output: Path | None, as_json: bool, **given: Any) -> None:
+def predict(model_file: Path, output: Path | None, extrapolate: bool, as_json: bool, **given: Any) -> None:
     """Predict a label for each row of a file.
 
-    Columns are matched by name. If the file has labels, the accuracy is reported.
+    Columns are matched by name. A row that cannot be predicted keeps its place, with the reason in the column
+    `note`. If the file has labels, the accuracy is reported.
 
     \b
     Examples:
@@ -73,17 +78,20 @@ def predict(model_file: Path, output: Path | None, as_json: bool, **given: Any) 
         import pandas as pd
 
         from widemargin.cli.spreadsheet import csv_text
-        from widemargin.estimators.machines import winners
+        from widemargin.modelling.model import call
         from widemargin.modelling.model_file import load_model
 
         model = load_model(model_file)
         samples, classes = report.read(given, model.schema), list(map(str, model.classes))
-        scores = model.scores(samples.X)
-        codes = winners(scores)
+        scores, codes, reasons = call(model, samples, extrapolate)
         table = pd.DataFrame(
             scores, columns=["score"] if scores.ndim == 1 else [f"score {c}" for c in classes]
         )
-        table.insert(0, "prediction", np.array(classes, dtype=object)[codes])
+        table.insert(0, "prediction", np.array([*classes, ""], dtype=object)[codes])
+        table["note"] = [reasons.get(row, "") for row in range(len(table))]
+        report.facts["not_predicted"] = len(reasons)
+        if reasons:
+            report.add("Not predicted", f"{len(reasons):,} rows; the column `note` says why")
         if samples.ids is None:
             table.insert(0, "row", table.index + 1)
         else:
@@ -98,18 +106,19 @@ def predict(model_file: Path, output: Path | None, as_json: bool, **given: Any) 
         elif as_json:
             report.facts["predictions"] = table.to_dict("records")
     if not output and not as_json:
-        click.echo(csv_text(table).encode(), nl=False)
+        print_whole(csv_text(table).encode())
 
 
 def _add_accuracy(report: Report, labels: "np.ndarray", classes: list[str], predicted: "np.ndarray") -> None:
     from widemargin.readers.cells import positions
 
-    truth, is_labelled = positions(labels, classes), labels != ""
+    truth, is_labelled = positions(labels, classes), (labels != "") & (predicted >= 0)
     if strangers := sorted(set(labels[is_labelled & (truth < 0)])):
         report.notes.append(
             f"The model knows only {some(classes)}, so these count as errors: {some(strangers)}."
         )
     if count := int(is_labelled.sum()):
-        right = int((truth == predicted).sum())
-        text = f"{right / count:.4f} ({right:,} of {count:,} labelled samples)"
+        right = int((truth == predicted)[is_labelled].sum())
+        which = " with a prediction" if predicted.min() < 0 else ""
+        text = f"{right / count:.4f} ({right:,} of {count:,} labelled samples{which})"
         report.add("Accuracy", text, accuracy=right / count, labelled=count)

@@ -9,8 +9,8 @@ from typing import Any, get_args
 import click
 
 from widemargin.readers.options import Format, Options
+from widemargin.training.methods import METHODS
 
-METHODS = ("kernel", "linear", "lp", "lq", "projected")
 FILE = click.Path(path_type=Path, readable=False)
 Decorator = Callable[[Any], Any]
 
@@ -51,6 +51,13 @@ learning = together(
     _column("--ignore", "Leave a column out.", multiple=True),
     _column("--text", "Read a column as categories.", multiple=True),
     _column("--number", "Read a column as a numeric feature.", multiple=True),
+    _column(
+        "--keep", "Use a column that looks like a copy of the label, a number or a subject.", multiple=True
+    ),
+    _column("--time", "Make the folds blocks of time, by this column."),
+    click.option(
+        "--shuffle", is_flag=True, help="Rows are independent: look for no subjects, repeats or time."
+    ),
     click.option("--scale/--no-scale", default=True, help="Bring the features to one scale (the default)."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For the folds."),
 )
@@ -61,7 +68,10 @@ folding = together(
     ),
 )
 method = click.option(
-    "--method", type=click.Choice(["auto", *METHODS]), default="auto", help="By default, by the data's shape."
+    "--method",
+    type=click.Choice(["auto", *METHODS]),
+    default="auto",
+    help="By default, kernel or linear: whichever does better on held-out rows.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 

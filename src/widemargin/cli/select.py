@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from widemargin.cli import options
-from widemargin.cli.console import check_outputs, columns, plain, reporting
+from widemargin.cli.console import check_outputs, plain, reporting, text_table
 from widemargin.errors import InputError
 from widemargin.files import atomic_path, write_text
 
@@ -57,11 +57,12 @@ def select(
 
         from widemargin.cli.spreadsheet import csv_text
         from widemargin.training import fitting, selection
+        from widemargin.training.recipe import Recipe
 
         settings = settings | ({"n_features": features} if features else {})
-        recipe = fitting.Recipe("lq", settings, given["scale"], given["seed"])
+        recipe = Recipe("lq", settings, given["scale"], given["seed"])
         found = selection.select(
-            samples, recipe, fitting.outer_folds(samples, folds, repeats, recipe.seed), resamples
+            samples, recipe, fitting.outer_folds(samples, recipe, folds, repeats), resamples
         )
         chosen = found.table[found.table["selected"]].drop(columns="selected")
         with atomic_path(plot) as scratch:
@@ -85,7 +86,7 @@ def select(
             [str(rank), plain(name), *(f"{weight:+.3g}" for weight in weights), f"{frequency:.2f}"]
             for rank, name, *weights, frequency in chosen.head(MOST_SHOWN).itertuples(index=False)
         ]
-        report.lines += ["", *columns([list(map(plain, chosen.columns)), *rows], left=2), ""]
+        report.lines += ["", text_table([list(map(plain, chosen.columns)), *rows], left=2), ""]
         report.add("Saved", f"{output}, {plot}", output=str(output), plot=str(plot))
 
 

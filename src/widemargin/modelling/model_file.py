@@ -1,14 +1,15 @@
 """Model files: a zip of one JSON document and plain arrays. Loading one runs no code from it.
 
 A file holds the decision function, not an estimator's attributes, so it outlives changes to the estimators.
-docs/files.md describes version 1.
+docs/files.md describes each version. Version 2 only adds keys, whose defaults give version 1's behaviour.
 """
 
 import json
+import math
 import os
 import zipfile
 from dataclasses import asdict
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from scipy import sparse
@@ -18,24 +19,46 @@ from widemargin.estimators.base import MarginClassifier
 from widemargin.files import atomic_path
 from widemargin.modelling import machines
 from widemargin.modelling.model import Model
+from widemargin.modelling.ranges import Ranges
 from widemargin.modelling.scaling import Scaler
 from widemargin.readers.options import require_memory
 from widemargin.readers.schema import MatrixSchema, TableSchema
 
-FORMAT, VERSION = "widemargin model", 1
+FORMAT, VERSION = "widemargin model", 2
+SCALER_ARRAYS = ("fill", "offset", "scale", "clipped", "limits")
+LARGEST_DOCUMENT = 2**27  # bytes of JSON: the names of several million columns
+MOST_EXPANSION = 200  # times the file's size. Models are saved uncompressed, but a user may zip one again.
 
 
 def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) -> None:
-    """Write a `Model`, or any of this package's fitted estimators, atomically."""
+    """Write a model file, atomically.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        Any of this package's estimators, except with a callable or precomputed kernel.
+    path : str or path
+        Where to write. Missing folders are made.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from widemargin import KernelSVM
+    >>> from widemargin.modelling.model_file import load_model, save_model
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(KernelSVM().fit([[0.0], [1.0]], ["no", "yes"]), f"{folder}/mine.model")
+    ...     load_model(f"{folder}/mine.model").classes
+    ['no', 'yes']
+    """
     model = model if isinstance(model, Model) else Model.of(model)
-    scaler = model.scaler
     document = {
         "format": FORMAT,
         "version": VERSION,
         "about": model.about,
         "classes": model.classes,
         "table" if isinstance(model.schema, TableSchema) else "matrix": asdict(model.schema),
-        "scaler": scaler and {"fill": scaler.fill_, "offset": scaler.offset_, "scale": scaler.scale_},
+        "scaler": model.scaler and {name: getattr(model.scaler, f"{name}_") for name in SCALER_ARRAYS},
+        "ranges": model.ranges and asdict(model.ranges),
         **machines.stored(model.estimator),
     }
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -55,11 +78,38 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model file. Raises `InputError` if it is damaged, or from a later release."""
+    """Read a model file of this or an earlier release.
+
+    Parameters
+    ----------
+    path : str or path
+        A file from `widemargin train` or `save_model`.
+
+    Returns
+    -------
+    Model
+        Its `predict` and `decision_function` take a file, a DataFrame or a matrix.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or is from a later release.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from widemargin import LinearSVM
+    >>> from widemargin.modelling.model_file import load_model, save_model
+    >>> with TemporaryDirectory() as folder:
+    ...     save_model(LinearSVM().fit([[-1.0], [1.0]], [3, 7]), f"{folder}/mine.model")
+    ...     model = load_model(f"{folder}/mine.model")
+    >>> model.predict([[-2.0], [0.5]]).tolist()
+    [3, 7]
+    """
     with open(path, "rb") as stream:  # noqa: PTH123
         try:
             with zipfile.ZipFile(stream) as archive:
-                require_memory(sum(each.file_size for each in archive.filelist), f"{path}", "Is it a model?")
+                _require_modest(archive, path, os.fstat(stream.fileno()).st_size)
                 return _model(_document(archive, path))
         except (InputError, MemoryError):
             raise
@@ -68,21 +118,32 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             raise InputError(f"{path} is damaged, or is not a widemargin model ({reason}).") from None
 
 
+def _require_modest(archive: zipfile.ZipFile, path: object, packed: int) -> None:
+    size = sum(member.file_size for member in archive.filelist)
+    if size > max(MOST_EXPANSION * packed, 2**24):
+        raise ValueError(f"it expands to over {MOST_EXPANSION} times its size")
+    if archive.getinfo("model.json").file_size > LARGEST_DOCUMENT:
+        raise ValueError(f"model.json is over {LARGEST_DOCUMENT >> 20} MB")
+    require_memory(size, f"{path}", "Is it a model?")
+
+
 def _document(archive: zipfile.ZipFile, path: object) -> dict[str, Any]:
+    unread = {member.filename: member for member in archive.filelist}
+
     def fetch(node: dict[str, Any]) -> Any:
-        if isinstance(node.get("$array"), str):
-            with archive.open(node["$array"]) as member:
-                array = np.lib.format.read_array(member, allow_pickle=False)
-                if member.read(1) or not np.isfinite(array).all():  # reading to the end checks the CRC
-                    raise ValueError(f"{node['$array']} is corrupt")
-            return array
+        if isinstance(name := node.get("$array"), str):
+            if name not in unread:  # reading each member once bounds the memory
+                raise ValueError(f"{name} is absent, or is used twice")
+            with archive.open(name) as member:
+                return _array(member, name, unread.pop(name).file_size)
         if node.keys() == {"$csr", "shape"}:
             matrix = sparse.csr_matrix(tuple(node["$csr"]), shape=tuple(node["shape"]))
             matrix.check_format(full_check=True)
             return matrix
         return node
 
-    text = archive.read("model.json")
+    with archive.open("model.json") as member:
+        text = member.read(LARGEST_DOCUMENT)
     head = json.loads(text)
     if head["format"] != FORMAT:
         raise ValueError("its format is unknown")
@@ -94,11 +155,41 @@ def _document(archive: zipfile.ZipFile, path: object) -> dict[str, Any]:
     return json.loads(text, object_hook=fetch)
 
 
+def _array(member: IO[bytes], name: str, size: int) -> np.ndarray:
+    """NumPy allocates whatever an array's header claims, so the claim is checked first."""
+    np.lib.format.read_magic(member)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+    if dtype.kind not in "iuf" or member.tell() + math.prod(shape) * dtype.itemsize != size:
+        raise ValueError(f"{name} does not hold the numbers that its header says")
+    member.seek(0)
+    array = np.lib.format.read_array(member, allow_pickle=False)
+    if member.read(1) or not np.isfinite(array).all():  # reading to the end checks the CRC
+        raise ValueError(f"{name} is corrupt")
+    return array
+
+
 def _model(document: dict[str, Any]) -> Model:
     schema = TableSchema(**document["table"]) if "table" in document else MatrixSchema(**document["matrix"])
-    scaling = document["scaler"]
-    width = len(schema.indices if isinstance(schema, MatrixSchema) else schema.feature_names)
-    if any(array.shape != (width,) for array in (scaling or {}).values()):
+    scaler = document["scaler"] and Scaler.of(**document["scaler"])
+    ranges = Ranges(**document["ranges"]) if document.get("ranges") else None
+    width, classes = len(schema.feature_names), document["classes"]
+    agreements = [len(set(classes)) == len(classes) > 1]
+    if isinstance(schema, MatrixSchema):
+        agreements += [schema.base in (0, 1), _are_positions(schema.indices - schema.base, schema.width)]
+    if scaler:
+        agreements += [array.shape == (width,) for array in (scaler.fill_, scaler.offset_, scaler.scale_)]
+        agreements += [_are_positions(scaler.clipped_, width), bool((scaler.scale_ > 0).all())]
+        agreements += [scaler.limits_.shape == (2, len(scaler.clipped_))]
+    if ranges:
+        arrays = (ranges.low, ranges.high, ranges.reach, ranges.drift, ranges.smallest)
+        agreements += [array.shape == ranges.columns.shape for array in arrays]
+        agreements += [_are_positions(ranges.columns, width), 0 <= ranges.most_missing <= 1]
+    if not all(agreements):
         raise ValueError("its arrays do not fit together")
-    estimator = machines.restored(document, width)
-    return Model(estimator, document["classes"], schema, scaling and Scaler.of(**scaling), document["about"])
+    return Model(machines.restored(document, width), classes, schema, scaler, document["about"], ranges)
+
+
+def _are_positions(array: np.ndarray, width: int) -> bool:
+    """Whether an array is a rising list of whole numbers from 0 to below `width`."""
+    is_list = array.ndim == 1 and array.dtype.kind == "i"
+    return is_list and bool((np.diff(array, prepend=-1) > 0).all() and (array < width).all())

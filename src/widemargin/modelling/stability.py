@@ -11,12 +11,27 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length
 
-from widemargin.modelling.evaluation import Fold, final_step, fit_rows, stratified_folds
+from widemargin.modelling.evaluation import final_step, fit_rows
+from widemargin.modelling.folds import Fold, resamples
 
 
 @dataclass(frozen=True)
 class Stability:
-    """`selected` has one row a feature, by name, and one column of booleans a resample."""
+    """Which features each resample selected. `selection_stability` returns one.
+
+    Attributes
+    ----------
+    selected : DataFrame
+        One row a feature, by name, and one column of booleans a resample.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from widemargin.modelling.stability import Stability
+    >>> stability = Stability(pd.DataFrame([[True, True], [False, False]], index=["TP53", "MYC"]))
+    >>> stability.frequencies.to_dict(), stability.agreement
+    ({'TP53': 1.0, 'MYC': 0.0}, 1.0)
+    """
 
     selected: pd.DataFrame
 
@@ -36,11 +51,6 @@ class Stability:
         return 1.0 if share in (0, 1) else float(1 - self.selected.var(axis=1).mean() / (share * (1 - share)))
 
 
-def resamples(y: ArrayLike, groups: ArrayLike | None = None, count: int = 40, seed: int = 0) -> list[Fold]:
-    """`count` stratified draws of three quarters of the samples (or groups), each with the rest."""
-    return stratified_folds(y, groups, n_folds=4, repeats=(count + 1) // 2, seed=seed)[:count]
-
-
 def selection_stability(
     selector: BaseEstimator,
     X: Any,
@@ -48,10 +58,37 @@ def selection_stability(
     folds: Iterable[Fold] | None = None,
     groups: ArrayLike | None = None,
 ) -> Stability:
-    """Fit a selector, or a pipeline that ends in one, to the training rows of each fold.
+    """Count how often each feature is selected when the samples change.
 
-    `folds` defaults to `resamples(y, groups)`. Features are matched by the names that reach the selector, so
-    a pipeline's earlier steps need `get_feature_names_out`, and may drop or add columns from fold to fold.
+    Parameters
+    ----------
+    selector : estimator with `get_support`, or a Pipeline that ends in one
+        Features are matched by the names that reach the selector, so a pipeline's earlier steps need
+        `get_feature_names_out`, and may drop or add columns from fold to fold.
+    X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+        The features.
+    y : array-like of shape (n_samples,)
+        The labels.
+    folds : iterable of (training rows, held-out rows), optional
+        The selector is fitted to the training rows of each. By default, 40 stratified draws of three
+        quarters of the samples.
+    groups : array-like of shape (n_samples,), optional
+        Rows with the same value are drawn together, and stay together in a search inside the selector.
+
+    Returns
+    -------
+    Stability
+        Each resample's selection, with the features' `frequencies` and the resamples' `agreement`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from widemargin import LqSVM
+    >>> from widemargin.modelling.stability import selection_stability
+    >>> X, y = np.random.default_rng(0).normal(size=(40, 20)), np.arange(40) % 2
+    >>> X[:, 7] += 4 * y
+    >>> selection_stability(LqSVM(n_features=1), X, y).frequencies.nlargest(1).to_dict()
+    {'x7': 1.0}
     """
     check_consistent_length(X, y, groups)
     choices = []

@@ -3,6 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from widemargin.errors import InputError
 from widemargin.readers import roles
 from widemargin.readers.cells import positions
@@ -13,6 +16,7 @@ from widemargin.readers.numbers import Numbers
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.rows import Rows
 from widemargin.readers.schema import Samples, TableSchema, as_array
+from widemargin.readers.summaries import totals_row
 from widemargin.readers.table import Table
 
 
@@ -28,14 +32,22 @@ def table_samples(
     table = read_table(source, rows, options, hints, options.transpose, notes, keep_rows=True)
     across = (positions(schema.columns, table.names) >= 0).sum()
     down = (positions(schema.columns, table.column(0)) >= 0).sum() if across < len(schema.columns) else 0
+    given_names = {*table.names, *(table.column(0) if down else ())}
     table = table.oriented(options.transpose or (down > across and table.header_line is not None), notes)
     if schema.unnamed_columns:
         table = _by_position(table, schema.unnamed_columns, schema.label, notes)
     columns = _match(table, schema)
+    _require_order_of_repeats(table, schema, columns, given_names)
     numeric, textual = columns[: len(schema.numbers)], columns[len(schema.numbers) :]
 
     numbers = Numbers(table, options.decimal)
+    faults = _faults(numbers, numeric, schema.categories.get(table.names[0], []))
+    sound = np.setdiff1d(np.arange(table.shape[0]), list(faults))
+    if faults:
+        numbers = Numbers(table.only_rows(sound), options.decimal)
     X, _ = numbers.matrix(numeric, notes, schema.decimal)
+    if faults:
+        X = pd.DataFrame(X, sound).reindex(range(table.shape[0])).to_numpy()
     X = with_indicators(X, table, textual, schema.categories, notes)
 
     def find(given: str | None, option: str, remembered: str | None) -> list[int]:
@@ -53,7 +65,22 @@ def table_samples(
         {table.names[column] for column in unused if column not in ids} - {"", *schema.left_out}
     ):
         notes.append(f"Not in the training file, and ignored: {some(extra)}.")
-    return Samples(X, schema, as_array(labels), as_array(table.column(*ids) if ids else None), notes=notes)
+    names = table.column(*ids) if ids else None
+    return Samples(X, schema, as_array(labels), as_array(names), notes=notes, faults=faults)
+
+
+def _faults(numbers: Numbers, numeric: list[int], first_categories: list[str]) -> dict[int, str]:
+    """The rows that are no samples. They keep their places, so that the output joins to the input."""
+    is_number, is_word = numbers.is_number[:, numeric], numbers.is_word[:, numeric]
+    # A column with no number at all holds truth values, or is a fault that reading it will name.
+    is_text = (is_word & is_number.any(axis=0)).any(axis=1) & ~is_number.any(axis=1)
+    faults = dict.fromkeys(np.flatnonzero(is_text).tolist(), "it has text in place of its numbers")
+    may_be_totals = numbers.is_word[-1, 0] and len(faults) + 1 < len(is_text)
+    if may_be_totals and (row := totals_row(numbers.table)) is not None:
+        (category,) = positions([numbers.table.cell(row, 0)], first_categories)
+        if category < 0:  # training may have known a category such as "average"
+            faults[row] = "it is a row of totals"
+    return faults
 
 
 def _match(table: Table, schema: TableSchema) -> list[int]:
@@ -67,6 +94,22 @@ def _match(table: Table, schema: TableSchema) -> list[int]:
     if twice := [name for name, column in pairs if f"{table.names[column]} (2)" in strangers]:
         raise InputError(f"{table.source} has two columns named {quoted(twice[0])}. Remove one.")
     return columns
+
+
+def _require_order_of_repeats(
+    table: Table, schema: TableSchema, columns: list[int], given_names: set[str]
+) -> None:
+    """Columns of one name are told apart by their order, which is in doubt if the others have moved."""
+    numbered = {name.removesuffix(" (2)") for name in schema.columns if name.endswith(" (2)")}
+    repeated = [name for name in numbered if name in table.names and f"{name} (2)" not in given_names]
+    parts = np.split(columns, [len(schema.numbers)])
+    if repeated and any((np.diff(part) < 0).any() for part in parts):
+        name = min(repeated)
+        raise InputError(
+            f"{table.source} has its features in another order than the training file, so those that share "
+            f"a name cannot be told apart: {some(sorted(repeated))}. Restore the order, or write "
+            f"{quoted(f'{name} (2)')} for the one that came second in training, and so on."
+        )
 
 
 def _by_position(table: Table, whole: list[str], label: str | None, notes: list[str]) -> Table:

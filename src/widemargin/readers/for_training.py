@@ -46,7 +46,6 @@ def table_samples(
         raise InputError(f"{source} has no column left to use as a feature. {' '.join(notes)}")
     X, decimal = numbers.matrix(numeric, notes)
     X = with_indicators(X, table, list(positions(categories, table.names)), categories, notes)
-    notes += _giveaways(table, categories, labels)
     width = table.shape[1] - table.is_blank(table.shape[1] - 1)
     schema = TableSchema(
         numbers=[table.names[column] for column in numeric],
@@ -58,7 +57,24 @@ def table_samples(
         unnamed_columns=table.names[:width] if table.header_line is None else None,
     )
     ids = table.column(use.ids[0]) if use.ids else None
-    return Samples(X, schema, labels, as_array(ids), as_array(groups), notes)
+    spare = set(schema.left_out) - {schema.label}
+    unused = {name: table.words(column) for column, name in enumerate(table.names) if name in spare}
+    if label_file:
+        others = label_file.others(ids)
+        unused |= (
+            others if label_file.ids else {key: [each[row] for row in kept] for key, each in others.items()}
+        )
+    return Samples(
+        X,
+        schema,
+        labels,
+        as_array(ids),
+        as_array(groups),
+        notes,
+        rows=kept,
+        unused=unused,
+        column_order=table.names[:width],
+    )
 
 
 class _Use(NamedTuple):
@@ -143,15 +159,3 @@ def _labels(
         raise InputError(f"{where} {objection}.")
     kept = np.flatnonzero(is_labelled)
     return labels.to_array(slice(None) if is_labelled.all() else kept), kept, groups
-
-
-def _giveaways(table: Table, categories: dict[str, list[str]], labels: np.ndarray) -> list[str]:
-    classes = len(set(labels)) if categories else 0
-    suspects = [
-        name for name, values in categories.items() if len(values) == classes and len(labels) >= 10 * classes
-    ]
-    return [
-        f"Column {quoted(name)} is the label in other words. If new data will lack it, --ignore it."
-        for name, column in zip(suspects, positions(suspects, table.names), strict=True)
-        if len(set(zip(table.words(column), labels, strict=True))) == classes
-    ]

@@ -60,7 +60,51 @@ def schema_of(source: str, X: Any, first_index: int) -> MatrixSchema:
     if not len(indices):
         raise InputError(f"{source} has no features.")
     base = int(indices[0] > 0)
-    return MatrixSchema(indices, base, X.shape[1] + first_index - base)
+    return MatrixSchema(indices, base, X.shape[1] + first_index - base, is_from_array=bool(first_index))
+
+
+def aligned(source: str, X: Any, schema: MatrixSchema, shift: int | None, notes: list[str]) -> Any:
+    """LIBSVM text with its indices as the model counts them. Files count from 0 or 1 without saying."""
+    if not X.nnz:
+        return X
+    if shift is None:
+        if not schema.is_from_array:
+            _require_same_base(source, X, schema)
+            return X
+        shift = _shift_for_array(source, X, schema, notes)
+    if X.indices.min() + shift < 0:
+        raise InputError(f"{source} has the index {X.indices.min()}, which --shift-indices makes negative.")
+    shape = (X.shape[0], X.shape[1] + shift)
+    return sparse.csr_matrix((X.data, X.indices.astype(np.int64) + shift, X.indptr), shape) if shift else X
+
+
+def _shift_for_array(source: str, X: Any, schema: MatrixSchema, notes: list[str]) -> int:
+    if X.indices.min() == 0:
+        notes.append(f"{source} counts from 0, so its index 0 is the model's first feature.")
+        return 1
+    if X.indices.max() < schema.width:
+        raise InputError(
+            f"{source} has neither the index 0 nor {schema.width}, so it could count from 0 or from 1. "
+            "Give --shift-indices 1 if it counts from 0, and --shift-indices 0 if from 1."
+        )
+    return 0
+
+
+def _require_same_base(source: str, X: Any, schema: MatrixSchema) -> None:
+    """Refuse indices that fit the training file's far better when they are moved by one."""
+    known, (indices, counts) = (
+        np.union1d(schema.indices, schema.left_out),
+        np.unique(X.indices, return_counts=True),
+    )
+    if 2 * len(indices) < len(known) and indices[0] > 0:  # so few indices may fit by chance
+        return
+    unseen = {shift: counts[~np.isin(indices + shift, known)].sum() for shift in (0, 1, -1)}
+    for shift in (1, -1):
+        if 4 * unseen[shift] < unseen[0]:
+            raise InputError(
+                f"{source} seems to count its indices from {int(shift < 0)}, and the model from "
+                f"{int(shift > 0)}. Give --shift-indices {shift} if so, or else --shift-indices 0."
+            )
 
 
 def conformed(source: str, X: Any, first_index: int, schema: MatrixSchema, notes: list[str]) -> Any:
@@ -76,10 +120,11 @@ def conformed(source: str, X: Any, first_index: int, schema: MatrixSchema, notes
     columns = pd.Index(wanted).get_indexer(X.indices).astype(np.int32)
     data, starts = X.data.astype(np.float64, copy=False), X.indptr
     if (unseen := columns < 0).any():
-        indices = np.unique(X.indices[unseen]) + (schema.base if first_index else 0)
-        note = f"Ignored {unseen.sum():,} values of features that training did not have: {some(indices)}."
-        notes.append(
-            note + " The training file counted from 1; check that this one does." * int(indices[0] == 0)
-        )
+        indices = X.indices[unseen] + (schema.base if first_index else 0)
+        if len(new := indices[~np.isin(indices, schema.left_out)]):
+            note = (
+                f"Ignored {len(new):,} values of features that training did not have: {some(np.unique(new))}."
+            )
+            notes.append(note + " The training file counted from 1; check that this one does." * (0 in new))
         data, columns, starts = data[~unseen], columns[~unseen], np.append(0, np.cumsum(~unseen))[starts]
     return sparse.csr_matrix((data, columns, starts), shape=(X.shape[0], len(wanted)))

@@ -23,6 +23,9 @@ class Options:
     ignore: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    time: str | None = None
+    shuffle: bool = False
     transpose: bool = False
     format: Format | None = None
     header: int | None = None
@@ -31,6 +34,7 @@ class Options:
     encoding: str = "utf-8"
     sheet: str | None = None
     variable: str | None = None
+    shift_indices: int | None = None
 
 
 def some(items: Iterable[object], most: int = 5) -> str:

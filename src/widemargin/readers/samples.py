@@ -109,6 +109,7 @@ def _matrix_samples(
     unusable += ["group"] * bool(options.group and not (label_file and label_file.groups))
     unusable += [name for name in ("transpose", "variable") if kind == "libsvm" and getattr(options, name)]
     unusable += ["label"] * bool(kind == "libsvm" and options.label and not label_file)
+    unusable += ["shift-indices"] * (kind != "libsvm" and options.shift_indices is not None)
     if unusable:
         raise InputError(f"--{unusable[0]} does not apply to {path}, which is read as --format {kind}.")
     if kind == "libsvm":
@@ -130,5 +131,8 @@ def _matrix_samples(
         if groups and "" in groups:
             raise InputError(f"{options.labels}: sample {groups.index('') + 1} has no {options.group!r}.")
         schema = matrices.schema_of(str(path), X, first_index)
+    elif kind == "libsvm":
+        X = matrices.aligned(str(path), X, schema, options.shift_indices, notes)
     X = matrices.conformed(str(path), X, first_index, schema, notes)
-    return Samples(X, schema, as_array(labels), groups=as_array(groups), notes=notes)
+    unused = label_file.others(None) if label_file else {}
+    return Samples(X, schema, as_array(labels), groups=as_array(groups), notes=notes, unused=unused)

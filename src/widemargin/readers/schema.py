@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from widemargin.readers.options import quoted
+
 
 @dataclass(frozen=True)
 class TableSchema:
@@ -36,6 +38,8 @@ class MatrixSchema:
     indices: np.ndarray
     base: int
     width: int
+    left_out: list[int] = field(default_factory=list)  # indices that the training file had, and that leak
+    is_from_array: bool = False  # then nothing says whether LIBSVM text for it counts from 0 or from 1
 
     @property
     def feature_names(self) -> list[str]:
@@ -54,6 +58,11 @@ class Samples:
     X : floats, with NaN where missing: an array, a memory map or CSR.
     labels, ids, groups : text, with "" where missing; None if the file has none.
     notes : each choice that was made in reading, for the user to see.
+    times : each row's place in time, if the folds must be blocks of time.
+    rows : each training sample's place among the file's rows of data, from 0; None if no row was left out.
+    unused : in training, the text of the columns that are no features. They may show which rows are related.
+    column_order : in training, the names of all of a table's columns.
+    faults : in prediction, why a row is no sample. Its features are all missing.
     """
 
     X: Any
@@ -62,6 +71,21 @@ class Samples:
     ids: np.ndarray | None = None
     groups: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    times: np.ndarray | None = None
+    rows: np.ndarray | None = None
+    unused: dict[str, list[str]] = field(default_factory=dict)
+    column_order: list[str] = field(default_factory=list)
+    faults: dict[int, str] = field(default_factory=dict)
+
+    def note(self, text: str) -> None:
+        """Add a note once, however many folds or methods come to the same choice."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def row_name(self, row: int) -> str:
+        if self.ids is not None and self.ids[row]:
+            return f"sample {quoted(self.ids[row])}"
+        return f"row {(row if self.rows is None else self.rows[row]) + 1}"
 
     @cached_property
     def classes(self) -> list[str]:

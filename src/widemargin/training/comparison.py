@@ -5,12 +5,22 @@ from dataclasses import replace
 
 from sklearn.dummy import DummyClassifier
 
-from widemargin.modelling.evaluation import Evaluation, Fold, evaluate
+from widemargin.modelling.evaluation import Evaluation, evaluate
+from widemargin.modelling.folds import Fold
 from widemargin.readers.schema import Samples
-from widemargin.training.fitting import Recipe, cross_validate
+from widemargin.training.fitting import cross_validate
 from widemargin.training.methods import METHODS
+from widemargin.training.recipe import Recipe
 
 BASELINE = "majority"
+
+
+def best_method(evaluations: dict[str, Evaluation]) -> str | None:
+    """The method of the highest balanced accuracy, unless its lead on the baseline is within its spread."""
+    scores = {name: each.scores["balanced_accuracy"] for name, each in evaluations.items()}
+    best = max(scores, key=lambda name: scores[name].mean())
+    lead = scores[best] - scores[BASELINE]
+    return best if lead.mean() > lead.std() else None
 
 
 def compare(
@@ -23,6 +33,6 @@ def compare(
             yield name, f"it is slow beyond {most:,} samples; name it among the methods to run it anyway"
             continue
         try:
-            yield name, cross_validate(samples, replace(recipe, method=name).resolved(samples), folds)
+            yield name, cross_validate(samples, replace(recipe, method=name), folds)
         except ValueError as refusal:  # one method's refusal should not cost the others' results
             yield name, str(refusal)

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widemargin.modelling.evaluation import Evaluation, Fold, fit_rows
+from widemargin.modelling.evaluation import Evaluation, fit_rows
+from widemargin.modelling.folds import Fold
 from widemargin.modelling.stability import selection_stability
 from widemargin.readers.schema import Samples
 from widemargin.solvers.certificate import Certificates
-from widemargin.training.fitting import Recipe, cross_validate, progress
-from widemargin.training.methods import held_out_folds
+from widemargin.training.fitting import cross_validate, progress
+from widemargin.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,19 @@ class Selection:
 
 def select(samples: Samples, recipe: Recipe, folds: list[Fold], resamples: int = 40) -> Selection:
     """Select on all the samples, on each resample, and inside each fold to score the procedure."""
-    X, y, groups = samples.X, samples.y, samples.groups
-    recipe = replace(recipe, method="lq", settings={"q": 1.0, **recipe.settings}).resolved(samples)
-    estimator = fit_rows(recipe.pipeline(), X, y, groups=groups)[-1].estimator_
+    X, y = samples.X, samples.y
+    recipe = replace(recipe, method="lq", settings={"q": 1.0, **recipe.settings})
+    selector = recipe.pipeline(samples)
+    estimator = fit_rows(selector, X, y)[-1].estimator_
     parameters = {"c": estimator.c_, "q": estimator.q_}
 
-    draws = held_out_folds(y, groups, 4, (resamples + 1) // 2, recipe.seed)[:resamples]
-    settings = dict(recipe.settings)
-    if not settings.get("n_features"):  # the loss is a sum over samples, so c shrinks with their number
+    draws = recipe.splitter(samples).draws(y, resamples)
+    if not recipe.settings.get(
+        "n_features"
+    ):  # the loss is a sum over samples, so c shrinks with their number
         share = np.mean([len(train) for train, _ in draws]) / len(y)
-        settings |= parameters | {"c": estimator.c_ * share}
-    selector = replace(recipe, settings=settings).pipeline()
-    stability = selection_stability(selector, X, y, progress(draws, "resamples"), groups)
+        selector[-1].settled(parameters | {"c": estimator.c_ * share})
+    stability = selection_stability(selector, X, y, progress(draws, "resamples"))
 
     weights = ["weight"] if len(samples.classes) == 2 else [f"weight {name}" for name in samples.classes]
     table = pd.DataFrame(estimator.coef_.T + 0.0, columns=weights)

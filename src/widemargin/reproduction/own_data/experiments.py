@@ -6,17 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from widemargin.modelling.evaluation import METRICS
-from widemargin.readers.samples import read_samples
 from widemargin.reporting.records import Record
 from widemargin.reproduction.own_data.settings import OwnFile
 from widemargin.training.comparison import BASELINE, compare
-from widemargin.training.fitting import Recipe, outer_folds
+from widemargin.training.fitting import outer_folds
+from widemargin.training.preparation import training_samples
+from widemargin.training.recipe import Recipe
 
 
 def comparison(data: Path, name: str, file: OwnFile, labels_sha256: str) -> Iterator[Record]:
-    samples = read_samples(data, file)
-    folds = outer_folds(samples, file.folds, file.repeats, file.seed)
-    for method, found in compare(samples, Recipe(scale=file.scale, seed=file.seed), folds, file.methods):
+    samples, recipe = training_samples(data, file, file.scale), Recipe(scale=file.scale, seed=file.seed)
+    folds = outer_folds(samples, recipe, file.folds, file.repeats)
+    results = list(compare(samples, recipe, folds, file.methods))  # the methods add to the notes
+    for method, found in results:
         if isinstance(found, str):
             yield Record(method, {"not_run": found})
             continue

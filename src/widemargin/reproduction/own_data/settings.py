@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, FilePath, NonNegativeInt, PositiveInt, RootModel, with_config
 
 from widemargin.readers.options import Options
+from widemargin.training.methods import METHODS
 
 
 @with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
@@ -13,7 +14,7 @@ from widemargin.readers.options import Options
 class OwnFile(Options):
     path: FilePath
     labels: FilePath | None = None
-    methods: tuple[Literal["kernel", "linear", "lp", "lq", "projected"], ...] = ()
+    methods: tuple[Literal[*METHODS], ...] = ()  # type: ignore[valid-type]
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: PositiveInt = 1
     scale: bool = True

@@ -1,0 +1,129 @@
+"""Columns that predict the label in this file and would not in new data: its copies, and record numbers.
+
+A measurement that separates the classes is neither. It varies within a class, and has no regular steps.
+"""
+
+import re
+
+import numpy as np
+from scipy import sparse, stats
+
+from widemargin.arrays import Floats, Indices
+from widemargin.modelling.folds import stratified_sample
+from widemargin.readers.options import some
+from widemargin.readers.schema import Samples
+from widemargin.training.leaks.columns import Column, Columns
+
+COINCIDENCE = 1e-3  # the greatest chance that some column matches the label by luck
+COPIED, COPIED_IN_EACH_CLASS = 0.99, 0.95  # the share of rows that a copy gets right, given a few slips
+FEWEST_NUMBERED = 20  # rows
+_is_named_as_record = re.compile(
+    r"(?i)(^|[ _.-])(record|rec|serial|accession|mrn|case|ticket|order|invoice|entry|sample|specimen|patient)"
+    r"[ _.-]?(no\.?|nr|num|number|code|#)$|^(record|serial|accession|mrn)$"
+).search
+
+
+def restating(columns: Columns) -> list[str]:
+    """The columns with one value for each class, or a set of indicators of the classes."""
+    y = columns.samples.y
+    sizes = np.bincount(y)
+    if len(y) * stats.entropy(sizes) < np.log(len(columns.features) / COINCIDENCE):
+        return []
+    copies, indicators = [], {}
+    for name in [*(columns.numbers[j] for j in _steady_within_classes(columns)), *columns.categories]:
+        column = columns[name]
+        # Text such as a cause of death gives the label away merely by being there.
+        for codes in [column.codes, np.sign(column.codes + 1)][: 2 if column.words else 1]:
+            if (values := _value_of_each_class(codes, y)) is None:
+                continue
+            distinct, counts = np.unique(values, return_counts=True)
+            if len(distinct) == len(sizes):
+                copies.append(name)
+            elif len(distinct) == 2 and counts.min() == 1:
+                indicators[name] = int(np.argmax(values == distinct[counts.argmin()]))
+    return copies + (list(indicators) if len(set(indicators.values())) >= len(sizes) - 1 else [])
+
+
+def _steady_within_classes(columns: Columns) -> Indices:
+    """The numeric columns whose variance is mostly between the classes: a quick first sieve."""
+    rows = stratified_sample(columns.samples.y, 1_000, seed=0)
+    X, y = columns.samples.X[rows][:, : len(columns.numbers)].astype(np.float64), columns.samples.y[rows]
+    members = sparse.csr_matrix((np.ones(len(y)), (y, np.arange(len(y)))))
+    if sparse.issparse(X):
+        used = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) > np.bincount(y).min())
+        X = X[:, used]
+        X.data = np.nan_to_num(X.data)
+        counts, sums, squares = np.bincount(y)[:, None], (members @ X).toarray(), np.ravel(X.power(2).sum(0))
+    else:
+        used, counts, X = np.arange(X.shape[1]), members @ ~np.isnan(X), np.nan_to_num(X)
+        sums, squares = members @ X, np.square(X).sum(axis=0)
+    within = squares - (sums**2 / np.maximum(counts, 1)).sum(axis=0)
+    total = squares - sums.sum(axis=0) ** 2 / np.maximum(counts.sum(axis=0), 1)
+    return used[within < total / 2]
+
+
+def _value_of_each_class(codes: Indices, y: Indices) -> Indices | None:
+    """None unless each class has one value. Missing values count only in a class that has nothing else."""
+    if codes.max() > y.max() + (1 - COPIED) * len(y):
+        return None
+    table = np.zeros((y.max() + 1, codes.max() + 2))
+    np.add.at(table, (y, codes + 1), 1)
+    table[table[:, 0] < COPIED_IN_EACH_CLASS * table.sum(axis=1), 0] = 0
+    right, counted = table.max(axis=1), table.sum(axis=1)
+    is_copy = right.sum() >= COPIED * counted.sum() and (right >= COPIED_IN_EACH_CLASS * counted).all()
+    return table.argmax(axis=1) if is_copy and 2 * counted.sum() >= len(y) else None
+
+
+def note_deciding_categories(features: list[Column], samples: Samples) -> None:
+    """Finer categories than the label's may be its subtypes or its cause. Only the user can tell."""
+    deciding = [
+        column.name
+        for column in features
+        if column.words
+        and len(samples.y) >= 10 * column.count
+        and len(np.unique(column.codes * len(samples.classes) + samples.y)) == len(np.unique(column.codes))
+    ]
+    if deciding:
+        samples.note(
+            f"Enough alone to give the label: {some(deciding)}. If new data will lack it, --ignore it."
+        )
+
+
+def numbers_rows(column: Column, columns: Columns) -> bool:
+    """Whether a column's whole numbers count the rows, in the file or in each class, or are record codes."""
+    values, y = column.numbers, columns.samples.y[column.codes >= 0]
+    if not column.is_whole or len(values) < FEWEST_NUMBERED:
+        return False
+    # Each class may have its own series of numbers, and these may overlap.
+    classes = [values[y == code] for code in np.unique(y)]
+    for series in [[values], classes] if len(values) >= 10 * len(classes) else [[values]]:
+        if all(map(_is_packed, series)) or (all(map(_runs_one_way, series)) and _has_even_steps(classes)):
+            return True
+    if column.count < 0.9 * len(values):
+        return False
+    if columns.is_named and _is_named_as_record(column.name):
+        return True
+    # With no header to go by: long numbers in the first column, and in no other.
+    if columns.is_named or column.name != columns.numbers[0] or np.median(values) < 1e5:
+        return False
+    others = columns.samples.X[:FEWEST_NUMBERED][:, 1:]
+    return others.shape[1] > 0 and not (abs(others) > 1e4).sum()
+
+
+def _is_packed(values: Floats) -> bool:
+    """Whether the numbers are distinct, and fill over half of their range."""
+    return bool(len(np.unique(values)) >= 0.98 * len(values) and np.ptp(values) < 2 * len(values))
+
+
+def _runs_one_way(values: Floats) -> bool:
+    steps = np.diff(values) * np.sign(values[-1] - values[0])
+    return bool(np.sum(steps > 0) >= 0.98 * len(steps))
+
+
+def _has_even_steps(classes: list[Floats]) -> bool:
+    """A file that is sorted by a measurement has long steps in each class's tails, and short ones between."""
+    ratios = []
+    for steps in (np.diff(np.sort(values)) for values in classes if len(values) >= FEWEST_NUMBERED):
+        tail = len(steps) // 10 + 1
+        ratios.append(np.mean([steps[:tail], steps[-tail:]]) / steps[tail:-tail].mean())
+    return not ratios or bool(np.mean(ratios) < 2)

@@ -1,0 +1,43 @@
+"""From a user's file to samples that are safe to train on."""
+
+import os
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.modelling.outliers import inlier_range
+from widemargin.modelling.scaling import dense_if_full
+from widemargin.readers.options import Options, quoted
+from widemargin.readers.samples import read_samples
+from widemargin.readers.schema import Samples
+from widemargin.training.leaks import screened
+from widemargin.training.recipe import is_left_on_disk
+
+MOST_NAMED = 3
+
+
+def training_samples(path: str | os.PathLike[str], options: Options, scale: bool = True) -> Samples:
+    """Read a file, take out what leaks, and name the cells that look like mistakes."""
+    samples = screened(read_samples(path, options), options)
+    if not is_left_on_disk(samples.X):
+        _note_outliers(samples, scale)
+    return samples
+
+
+def _note_outliers(samples: Samples, scale: bool) -> None:
+    X, names = dense_if_full(samples.X), samples.schema.feature_names
+    low, high = inlier_range(X)
+    places, count = list[str](), 0
+    for j in np.flatnonzero(np.isfinite(low) | np.isfinite(high)):
+        values = np.ravel(X[:, j].toarray()) if sparse.issparse(X) else X[:, j]
+        rows = np.flatnonzero((values < low[j]) | (values > high[j]))
+        count += len(rows)
+        for row in rows[: MOST_NAMED - len(places)]:
+            places.append(f"{values[row]:g} in {quoted(names[j])} of {samples.row_name(row)}")
+    if count:
+        more = f" and {count - len(places):,} more" * (count > len(places))
+        action = "are clipped to just beyond it" if scale else "are used as they are, because of --no-scale"
+        samples.note(
+            f"Values far from the rest of their column {action}: {', '.join(places)}{more}. "
+            "If one stands for a missing value, empty its cell."
+        )

@@ -1,0 +1,134 @@
+"""What the user asked for, checked against the samples and completed with the defaults that they call for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from widemargin.errors import InputError
+from widemargin.modelling.folds import Splitter
+from widemargin.modelling.scaling import Scaler
+from widemargin.readers.options import some
+from widemargin.readers.schema import MatrixSchema, Samples
+from widemargin.training import tuning
+from widemargin.training.methods import METHODS, build, is_grid, settles_c
+from widemargin.training.tuned import Tuned, is_wide
+
+RARE = 6  # a class is rare if the commonest has over this many times its samples
+# Parameters that mean something else in LIBSVM, with what a user may have meant instead.
+FALSE_FRIENDS = {
+    "c": "c is the Lq SVM's penalty, and C is an SVM's cost. Give --set C={}, or add --method lq.",
+    "nu": "nu={} is for the linear programming SVM, not LIBSVM's nu-SVC. Add --method lp, or set C instead.",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train: the command line's --method, --set, --no-scale and --seed."""
+
+    method: str = "auto"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    scale: bool = True
+    seed: int = 0
+
+    def splitter(self, samples: Samples) -> Splitter:
+        return Splitter(samples.groups, samples.times, self.seed)
+
+    def pipeline(self, samples: Samples, verbose: bool = False) -> Pipeline:
+        """All that learns, as one estimator, so that cross-validation sees none of it leak."""
+        settings = dict(self.settings)
+        methods = (self.method,) if self.method != "auto" else _candidates(settings, samples)
+        _check(methods[0], settings)
+        settings |= _class_weights(settings, samples)
+        if settings.get("gamma") == "auto" and isinstance(samples.schema, MatrixSchema):
+            # LIBSVM divides by the highest index, and X has no column for an index that is never used.
+            gamma = 1 / samples.schema.width
+            settings["gamma"] = gamma**0.5 if settings.get("kernel") == "potential" else gamma
+        tuned = Tuned(methods, settings, self.splitter(samples), self.method == "auto", verbose)
+        return make_pipeline(Scaler(self.scale), tuned)
+
+
+def is_left_on_disk(X: Any) -> bool:
+    """Whether the data is a memory map so large that `auto` reads it in passes."""
+    return isinstance(X, np.memmap) and X.size > 8 * tuning.MAPPED_SAMPLE
+
+
+def _candidates(settings: dict[str, Any], samples: Samples) -> tuple[str, ...]:
+    """The methods that `auto` chooses from, with the one that suits the data's shape first."""
+    usual = ["linear", "kernel"] if is_wide(samples.X) else ["kernel", "linear"]
+    usual = ["projected"] * is_left_on_disk(samples.X) + usual
+    # Naming another parameter that only the same method has, such as q, shows what was meant.
+    unusual = settings.keys() - METHODS["kernel"].parameters
+    if unusual and unusual <= FALSE_FRIENDS.keys():
+        raise InputError(FALSE_FRIENDS[min(unusual)].format(settings[min(unusual)]))
+    able = [name for name in usual if _accepts(name, settings)]
+    able = able or [name for name in METHODS if _accepts(name, settings)]
+    # Failing that, a method whose refusal will name the faulty value, or else the unknown name.
+    able = (
+        able or [name for name in [*usual, *METHODS] if settings.keys() <= METHODS[name].parameters] or usual
+    )
+    # C has another scale in each method, so a given C is for the first.
+    is_contest = set(able[:2]) == {"kernel", "linear"} and "C" not in settings
+    return tuple(able[: 1 + is_contest])
+
+
+def _validate(method: str, settings: dict[str, Any]) -> None:
+    fixed = {key: value for key, value in settings.items() if not is_grid(value)}
+    build(METHODS[method].estimator, fixed)._validate_params()
+
+
+def _accepts(method: str, settings: dict[str, Any]) -> bool:
+    try:
+        _validate(method, settings)
+    except ValueError:
+        return False
+    return settings.keys() <= METHODS[method].parameters
+
+
+def _check(method: str, settings: dict[str, Any]) -> None:
+    if unknown := settings.keys() - METHODS[method].parameters:
+        known = ", ".join(sorted(METHODS[method].parameters))
+        raise InputError(f"The {method} method has no parameter {min(unknown)!r}. It has: {known}.")
+    tuned = (*METHODS[method].tuned, *(("nu", "C") if method == "lp" else ()))
+    if lists := [key for key, value in settings.items() if is_grid(value) and key not in tuned]:
+        raise InputError(
+            f"{lists[0]} takes one value. The {method} method can search over {', '.join(tuned)}."
+        )
+    if settles_c(settings) and any(map(is_grid, settings.values())):
+        raise InputError("With a number of features or c=auto, c and q take one value each.")
+    if settings.get("kernel") == "precomputed":
+        raise InputError("kernel=precomputed needs the Python interface: a file's rows are samples.")
+    _validate(method, settings)
+
+
+def _class_weights(settings: dict[str, Any], samples: Samples) -> dict[str, Any]:
+    """The user's weights by class code, or else equal weight for each class if one is rare."""
+    if isinstance(weights := settings.get("class_weight"), dict):
+        if unknown := weights.keys() - set(samples.classes):
+            raise InputError(
+                f"class_weight names {some(unknown)}, and the classes are {some(samples.classes)}."
+            )
+        if not all(isinstance(weight, int | float) and weight > 0 for weight in weights.values()):
+            raise InputError("Each class_weight must be a number above zero.")
+        return {"class_weight": {code: weights.get(name, 1) for code, name in enumerate(samples.classes)}}
+
+    counts = np.bincount(samples.y)
+    rare = [name for name, n in zip(samples.classes, counts, strict=True) if 1 < n < counts.max() / RARE]
+    if not rare or settings.get("class_weight", "balanced") is None or settings.get("scoring") == "accuracy":
+        return {}
+    # Someone who fixes the cost is asking for one exact model, such as LIBSVM's.
+    has_cost = any(isinstance(settings.get(name), int | float) for name in ("C", "c"))
+    if has_cost and "class_weight" not in settings:
+        samples.note(
+            f"These classes are rare, and may never be predicted: {some(rare)}. With the cost fixed, "
+            "they get more weight only by --set class_weight=balanced."
+        )
+        return {}
+    scoring = settings.get("scoring", "balanced_accuracy")
+    samples.note(
+        f"These classes are rare: {some(rare)}. So every class gets the same total weight, and tuning goes "
+        f"by {str(scoring).replace('_', ' ')}. For plain accuracy, give --set class_weight=None."
+    )
+    return {"class_weight": "balanced", "scoring": scoring}
