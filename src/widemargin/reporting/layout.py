@@ -24,13 +24,19 @@ class Text:
     cell: Cell | None = None
 
     @property
+    def footnotes(self) -> str:
+        return "".join(FOOTNOTES.get(mark, "") for mark in self.cell.marks) if self.cell else ""
+
+    @property
     def ratio(self) -> str:
         """Ours over published, in parentheses."""
         ratio = self.cell.ratio if self.cell else None
         return "" if ratio is None else f"({ratio:.2f})" if 0.1 <= ratio < 10 else f"({number(ratio)})"
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [SIGNS.get(self.verdict), self.text, self.ratio, self.spread]))
+        return " ".join(
+            filter(None, [SIGNS.get(self.verdict), self.text + self.footnotes, self.ratio, self.spread])
+        )
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,6 @@ def _ours(cell: Cell) -> Text:
     spread = ""
     if cell.spread and cell.low is not None and cell.high is not None:
         spread = f"[{number(cell.low)}, {number(cell.high)}]"
-    text += "".join(FOOTNOTES.get(mark, "") for mark in cell.marks)
     return Text(text, cell.verdict, spread, cell)
 
 
@@ -130,6 +135,8 @@ def _legend(cells: list[Cell]) -> list[str]:
     if any(cell.verdict in SIGNS for cell in cells):
         signs = "; ".join(f"{sign} {verdict}" for verdict, sign in SIGNS.items())
         notes.append(f"{signs}. In parentheses: ours over published.")
+    if any(cell.other_reading and cell.verdict in SIGNS for cell in cells):
+        notes.append("Where a number has several readings, the first one counts.")
     if any(cell.spread for cell in cells):
         notes.append("Brackets hold the central range of the draws, beside their mean.")
     used = {mark for cell in cells for mark in cell.marks}

@@ -12,6 +12,7 @@ from widemargin.files import atomic_path, write_text
 from widemargin.reporting.chapters import Chapter
 from widemargin.reporting.formats import escape_markdown
 from widemargin.reporting.provenance import summarise
+from widemargin.reporting.tallies import ANSWERS
 
 FINDINGS = re.compile(r"(?<=<!-- findings -->).*?(?=<!-- /findings -->)", re.DOTALL)
 
@@ -27,7 +28,7 @@ def write_reference(chapters: Sequence[Chapter], reduced: bool, reports: Path, i
     )
     templates.filters["text"] = escape_markdown
     templates.globals["read"] = lambda name: (reports / name).read_text(encoding="utf-8")
-    templates.globals["reduced"] = reduced
+    templates.globals |= {"reduced": reduced, "answers": ANSWERS}
 
     def render(template: str, **content: object) -> str:
         return re.sub(r"\n{3,}", "\n\n", templates.get_template(template).render(content)).strip() + "\n"

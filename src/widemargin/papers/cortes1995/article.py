@@ -31,6 +31,16 @@ def found_on_usps(results: Results, verdicts: Verdicts) -> str:
     )
 
 
+@paragraph("found", USPS, stand_ins=False)
+def found_against_lenet(results: Results, verdicts: Verdicts) -> str:
+    return verdicts.say(
+        "beats_lenet",
+        holds="From degree 2 up it beats the neural network LeNet1.",
+        fails="It does not beat the neural network LeNet1 at every degree from 2 up.",
+        undecided="Whether every degree from 2 up beats the neural network LeNet1 is undecided.",
+    )
+
+
 @paragraph("found", NIST, stand_ins=False)
 def found_on_nist(results: Results, verdicts: Verdicts) -> str:
     reached = verdicts.say(
@@ -40,14 +50,16 @@ def found_on_nist(results: Results, verdicts: Verdicts) -> str:
         f"{fit['error_percent']:.2f}% on {way.name} images" for way, fit in nist(results).items()
     )
     printed = results.published("Figure 9", "support-vector network", "test error")
-    return f"On MNIST the paper's {printed}% {reached}: we get {ours}."
+    return (
+        f"On MNIST the paper's {printed}% {reached}: we get {ours}. The paper says that its images were raw."
+    )
 
 
 METHOD = prose(
     "method",
     """A support-vector network finds the hyperplane of widest margin in the feature space of a kernel.
     Where the classes overlap, a point may fall short of the margin by a slack ξ. The experiments minimise
-    w.w/2 + C (Σξ)², the square of the sum of the slacks, which is neither of the two losses in use today.
+    w.w/2 + C (Σξ)², the square of the sum of the slacks, where today's SVMs take the plain sum.
 
     Ten machines with a polynomial kernel each tell one digit from the rest, and the largest output wins.
     The USPS images are centred, de-slanted and smoothed, and the degree runs from 1 to 7. The NIST
@@ -87,13 +99,7 @@ def linear_results(results: Results, verdicts: Verdicts) -> str:
 
 @paragraph("results", USPS, stand_ins=False)
 def against_lenet(results: Results, verdicts: Verdicts) -> str:
-    beats = verdicts.say(
-        "beats_lenet",
-        holds="Every degree from 2 up beats the neural network LeNet1.",
-        fails="Not every degree from 2 up beats the neural network LeNet1.",
-        undecided="We cannot tell whether every degree from 2 up beats the neural network LeNet1.",
-    )
-    return f"{beats} {verdicts.of('beats_lenet').evidence}"
+    return f"The best machine that the paper quotes is LeNet1. {verdicts.of('beats_lenet').evidence}"
 
 
 @paragraph("results", NIST, stand_ins=False)

@@ -144,7 +144,7 @@ def bound(results: Results) -> Iterator[Under]:
                 used.append(100 * machine["test_errors"] / fit["test_size"] / share)
                 least_used.append(_interval(results, machine["test_errors"], fit["test_size"])[0] / share)
         evidence = (
-            f"It is for {sum(each <= 1 for each in used)} of {len(used)} machines. "
+            f"True of {sum(each <= 1 for each in used)} of {len(used)} machines. "
             f"The worst has an error of {max(used):.0%} of its bound."
         )
         yield Under(reading, (decide(holds=max(used) <= 1, fails=max(least_used) > 1), evidence))

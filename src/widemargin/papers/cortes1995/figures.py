@@ -15,7 +15,7 @@ from widemargin.reporting.results import Results
 from widemargin.reporting.style import BLACK, BLUE, GREY, PAGE_WIDTH, VERMILION, canvas, series
 from widemargin.reporting.values import Value, error_count
 
-PICTURES_A_ROW = 12
+PICTURES_A_ROW = 15
 PRINTED_DEGREES = range(1, 8)
 PUBLISHED = {
     "color": BLACK,
@@ -77,7 +77,7 @@ def figure8(results: Results) -> Figure:
     galleries = []
     for reading, fit in nist(results).items():
         labels = list(map(str, fit["digit1_mistakes_labels"]))
-        title = f"Trained on {reading.name} images: {len(labels)}. A 1 was missed; the rest are false alarms."
+        title = f"{len(labels)} errors on {reading.name} images. Label 1 is a miss, any other a false alarm."
         galleries.append((fit["digit1_mistakes"], labels, title))
     return _galleries(galleries)
 
@@ -87,7 +87,9 @@ def figure9(results: Results) -> Figure:
     printed.sort(key=lambda each: (each.kind == "result", -float(each.value)))
     figure, axes = canvas(width=6, height=2.6)
     for each in printed:
-        name = each.row + "*" * each.source.startswith("not checked")
+        name = (
+            "published" if each.kind == "result" else each.row + "*" * each.source.startswith("not checked")
+        )
         bar = axes.barh(name, float(each.value), color=BLACK if each.kind == "result" else GREY)
         axes.bar_label(bar, [each.value], padding=3)
     for reading, fit in nist(results).items():
@@ -112,7 +114,7 @@ def by_degree(results: Results) -> Figure:
         support.plot(degrees, [fit["mean_support_vectors"] for fit in fits], **look)
     for axes, column, label in (
         (errors, "raw error", "Test error (%)"),
-        (support, "support vectors", "Support vectors of the mean machine"),
+        (support, "support vectors", "Mean support vectors"),
     ):
         printed = [results.published("Table 2", f"degree {degree}", column) for degree in PRINTED_DEGREES]
         axes.plot(PRINTED_DEGREES, printed, **PUBLISHED)
@@ -152,7 +154,7 @@ def choice_of_c(results: Results) -> Figure:
         axes.set(
             xscale="log", xlabel="C (the chosen one is ringed)", ylabel="Held-out error (%)", title=title
         )
-        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+        axes.set_ylim(0, 1.2 * axes.get_ylim()[1])
         axes.legend(ncols=2)
     return figure
 
