@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from widemargin.reporting.claims import claim
+from widemargin.reporting.provenance import provenance, summarise
 from widemargin.reporting.records import DataUsed, JobResult, Record, certify
 from widemargin.reporting.results import NotRun, Results
 from widemargin.solvers.certificate import Certificate
@@ -76,3 +78,32 @@ def test_a_claim_cannot_hold_for_want_of_records():
 def test_a_claim_about_the_papers_own_data_is_not_tested_on_a_stand_in():
     exact = claim("Error is 10.", "a-*", per_data=True, stand_ins=False)(lambda results: (True, ""))
     assert [each.verdict for each in exact.judge(RESULTS)] == ["not tested", "holds"]
+
+
+RELEASED = """{"paper": "cortes1995", "job": "mnist",
+ "data": {"name": "mnist", "stand_in": null, "missing": false, "checksum": "ab", "credit": "", "note": ""},
+ "provenance": {"started": 1.0, "seconds": 90.0, "cpu_seconds": 120.0, "peak_memory_mb": 2900.0, "threads": 2,
+  "commit": "86b0c94", "machine": "AMD EPYC, 2 cores, Linux", "versions": {"python": "3.11.7"}},
+ "records": [{"method": "SVM", "params": {"C": 0.01}, "metrics": {"errors": 154}, "rows": [{"digit": 0}],
+  "certificate": {"machines": 10}}]}"""
+
+
+def test_a_record_of_the_first_release_opens(tmp_path):
+    (tmp_path / "mnist.json").write_text(RELEASED)
+    np.savez(tmp_path / "mnist.npz", **{"0/Cs": [0.01, 0.1]})
+    job = JobResult.load(tmp_path / "mnist.json")
+    (record,) = job.records
+    assert (record["errors"], record["C"], list(record["Cs"]), list(record["digit"])) == (
+        154,
+        0.01,
+        [0.01, 0.1],
+        [0],
+    )
+    assert summarise([job.provenance])["BLAS"] == "not recorded"
+
+
+def test_provenance_names_the_blas_kernel():
+    kernels = {each.get("architecture") for each in threadpool_info() if each["user_api"] == "blas"} - {None}
+    if not kernels:
+        pytest.skip("this BLAS names no kernel")
+    assert all(kernel in summarise([provenance(0.0, 1)])["BLAS"] for kernel in kernels)

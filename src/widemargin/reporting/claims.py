@@ -135,7 +135,7 @@ def claim(
     text : what the paper says.
     needs : the jobs whose results the decorated function is given.
     per_data : whether it is judged on each data set apart.
-    headline : whether it is one of the paper's main claims, which the report opens with.
+    headline : whether it is one of the paper's main claims, which the report shows in bold.
     stand_ins : whether it is tried on stand-ins. If not, their results are left out.
     rule : a sentence that says when it holds and when it fails.
     marks : any of those in ``widemargin.reporting.marks``. A stand-in is marked without being asked.
