@@ -19,6 +19,7 @@ from numpy.testing import assert_array_equal
 from widemargin.errors import InputError
 from widemargin.readers import grid
 from widemargin.readers.formats.delimited import delimited_rows
+from widemargin.readers.rows import Row
 from widemargin.readers.samples import read_samples
 
 HEADER = "id,sex,age,dose,label\n"
@@ -354,6 +355,13 @@ def test_a_row_of_totals_is_known_by_its_arithmetic(read, last):
     assert read(f"grade,x,label\ngood,1,a\npoor,2,b\ngood,4,a\n{last}\n").X[:, 0].tolist() == [1, 2, 4]
 
 
+def test_measurements_that_went_straight_to_numbers_can_still_be_quoted_and_read_again(read):
+    with pytest.raises(InputError, match="line 3, column 'x': '1E200' is infinite"):
+        read("x,label\n0.5,a\n1E200,b\n")
+    assert read("x,label\n1.234,a\n2.500,b\n", decimal=",").X.tolist() == [[1234], [2500]]
+    assert read("x,label\n1,0.50\n2,1.50\n").labels.tolist() == ["0.50", "1.50"]
+
+
 def test_labels_and_ids_keep_their_spelling(read):
     samples = read("id,x,label\n007,1,+1\n12345678901234567891,2,-1\n12345678901234567892,3,+1\n")
     assert samples.ids.tolist() == ["007", "12345678901234567891", "12345678901234567892"]
@@ -385,9 +393,9 @@ def test_text_named_xls_is_read_and_other_bytes_get_no_advice_on_encodings(read)
     )
 )
 def test_arrow_reads_what_csv_does_or_leaves_it_to_csv(lines):
-    content = "\n".join(["x,y", *map(",".join, lines)]).encode()
+    content = "\n".join(["0.5,y", *map(",".join, lines)]).encode()
     rows = delimited_rows("any.csv", content, ",")
-    if body := rows.parse(1, 2):
+    if body := rows.parse(Row(1, ["0.5", "y"])):
         cells = body.grid.text(np.arange(2), slice(None)).to_pylist()
         found = zip(body.lines, np.reshape([cell.strip() for cell in cells], (2, -1)).T.tolist(), strict=True)
         assert list(found) == [(line, [cell.strip() for cell in row]) for line, row in rows.rows]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -34,13 +34,13 @@ class Reading(NamedTuple):
 class Grid:
     """`text(columns, rows)` gives those cells' text, column after column and perhaps with spaces around it.
 
-    A source that has types of its own gives the values of its `typed_columns`, whose text is never parsed.
+    `typed` has the values, in pieces, of the columns that came as numbers. They hold under the `typed_marks`.
     """
 
     shape: tuple[int, int]
     text: Callable[[np.ndarray, slice], pa.Array]
-    typed_columns: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
-    typed_values: np.ndarray | None = None
+    typed: dict[int, list[np.ndarray]] = field(default_factory=dict)
+    typed_marks: str = ".,"
 
     @classmethod
     def of_rows(cls, text: pa.Array, width: int) -> Self:
@@ -51,12 +51,21 @@ class Grid:
         )
 
     @classmethod
-    def of_columns(cls, text: list[pa.ChunkedArray]) -> Self:
+    def of_columns(cls, table: pa.Table, as_text: Callable[[], pa.Table]) -> Self:
+        """From columns of text, and of numbers parsed with a decimal point, whose text `as_text` can give."""
+        given, all_text = table.columns, cache(lambda: as_text().columns)
+        typed = {
+            j: [chunk.to_numpy() for chunk in column.chunks]
+            for j, column in enumerate(given)
+            if column.type != TEXT
+        }
+
         def gather(columns: np.ndarray, rows: slice) -> pa.Array:
-            parts = (text[column] if rows == slice(None) else text[column][rows] for column in columns)
+            parts = ((all_text() if column in typed else given)[column] for column in columns)
+            parts = parts if rows == slice(None) else (part[rows] for part in parts)
             return pa.concat_arrays([chunk for part in parts for chunk in part.chunks])
 
-        return cls((len(text[0]), len(text)), gather)
+        return cls(table.shape, gather, typed, typed_marks=".")
 
     @cached_property
     def with_point(self) -> Reading:
@@ -69,9 +78,12 @@ class Grid:
     def _read(self, mark: str) -> Reading:
         height, width = self.shape
         values, kinds = np.empty((width, height)), np.zeros((width, height), np.uint8)
-        if self.typed_values is not None:
-            values[self.typed_columns] = self.typed_values.T
-            kinds[self.typed_columns] = np.isnan(self.typed_values.T) * np.uint8(EMPTY)
+        typed = self.typed if mark in self.typed_marks else {}
+
+        def copy(columns: np.ndarray) -> None:
+            for column in columns:
+                if np.isnan(np.concatenate(typed[column], out=values[column]).max()):
+                    kinds[column, np.isnan(values[column])] = MISSING
 
         def read(columns: np.ndarray, rows: slice) -> bool:
             text, has_commas = self.text(columns, rows), False
@@ -83,10 +95,11 @@ class Grid:
             return has_commas
 
         # Short columns are read many at a time, and long ones in pieces.
-        untyped, step = np.delete(np.arange(width), self.typed_columns), PIECE // height + 1
+        untyped, step = np.delete(np.arange(width), list(typed)), PIECE // height + 1
         groups = [untyped[start : start + step] for start in range(0, len(untyped), step)]
         spans = [slice(at, at + PIECE) for at in range(0, height, PIECE)] if height > PIECE else [slice(None)]
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            list(threads.map(copy, np.array_split(list(typed), pa.cpu_count())))
             has_commas = list(threads.map(lambda piece: read(*piece), product(groups, spans)))
         return Reading(values.T, kinds.T, any(has_commas))
 

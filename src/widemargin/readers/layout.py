@@ -136,7 +136,7 @@ def _column_names(start: Start, head: list[Row], where: str, separator: str | No
 
 def _parsed(rows: Rows, first: Row, width: int) -> Body | None:
     """The body by the format's quick way, if it has one and any cells beyond the table's width are empty."""
-    body = rows.parse(first.line, len(first.cells)) if rows.parse and len(first.cells) >= width else None
+    body = rows.parse(first) if rows.parse and len(first.cells) >= width else None
     return body if body and (body.grid.with_point.kinds[:, width:] == EMPTY).all() else None
 
 

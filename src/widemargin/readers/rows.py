@@ -38,8 +38,8 @@ class Rows:
     rows : all but the empty lines, and but a declared `header`.
     header : the column names, where the format declares them.
     body : the rows, where they come as columns with types. `rows` is then unused.
-    parse : a quick way to the rows from a line on, given how many cells each has. It gives None if they
-        are not that regular, and they are then taken from `rows`.
+    parse : a quick way to the rows from a given one on. It gives None if they
+        are not regular, and they are then taken from `rows`.
     categories : the columns that are declared to be categories. Their spelling is exact.
     label : the column that the format makes the label.
     annotations : in a format that has samples in columns, how many columns after the first are no samples.
@@ -51,7 +51,7 @@ class Rows:
     separator: str | None = None
     header: Row | None = None
     body: Body | None = None
-    parse: Callable[[int, int], Body | None] | None = None
+    parse: Callable[[Row], Body | None] | None = None
     categories: tuple[str, ...] = ()
     label: str | None = None
     annotations: int | None = None

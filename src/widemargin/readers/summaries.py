@@ -19,7 +19,7 @@ def totals_row(table: Table) -> int | None:
     It is no category if the column holds numbers or ids, or if the row's numbers are the sums or means.
     """
     last = table.shape[0] - 1
-    if last < 1 or not says_total(table.cell(last, 0)):
+    if last < 1 or not np.isnan(table.values(0)[last]) or not says_total(table.cell(last, 0)):
         return None
     above = list(filter(None, table.column(0)[:last]))
     if any(map(says_total, set(above))):

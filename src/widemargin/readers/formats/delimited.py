@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from widemargin.errors import InputError
+from widemargin.readers.cells import is_fraction
 from widemargin.readers.grid import BYTES_PER_CELL, EMPTY, TEXT, Grid
 from widemargin.readers.options import require_memory
 from widemargin.readers.rows import HEAD, MOST_COLUMNS, Body, Row, Rows, usual_width
@@ -80,8 +81,9 @@ def _separator(head: list[str]) -> str:
     return " " if agreeing_rows(" ") else ","
 
 
-def _parse(path: Path, content: bytes, separator: str, first_line: int, line: int, width: int) -> Body | None:
-    """The rows from `line` on, if each is one line of `width` cells, which Arrow reads as `csv` would."""
+def _parse(path: Path, content: bytes, separator: str, first_line: int, first: Row) -> Body | None:
+    """The rows from `first` on, if each is one line of as many cells, which Arrow reads as `csv` would."""
+    line, width = first.line, len(first.cells)
     if separator == " " or not separator.isascii() or width > WIDEST_FOR_ARROW:
         return None
     start = max((end.end() for end in islice(_line_ends(content), line - first_line)), default=0)
@@ -99,19 +101,30 @@ def _parse(path: Path, content: bytes, separator: str, first_line: int, line: in
     needed = size + BYTES_PER_CELL * size / cell_size
     require_memory(needed, f"The table in {path}", "Use LIBSVM text or a .npy file.")
     names, block = list(map(str, range(width))), int(np.clip(1000 * width * cell_size, 2**20, 2**28))
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(content)[start:stop],
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
-        )
-    except pa.ArrowInvalid:
+
+    def read(numeric: Collection[str] = ()) -> pa.Table | None:
+        types = dict.fromkeys(names, TEXT) | dict.fromkeys(numeric, pa.float64())
+        try:
+            return pyarrow.csv.read_csv(
+                pa.py_buffer(content)[start:stop],
+                pyarrow.csv.ReadOptions(column_names=names, block_size=block),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types, null_values=[]),
+            )
+        except pa.ArrowInvalid:
+            return None
+
+    # Measurements go straight to numbers, if all are clean. Whole numbers may be labels or ids, whose
+    # spelling counts.
+    measured = [
+        name for name, cell in zip(names, first.cells, strict=True) if "." in cell and is_fraction(cell)
+    ]
+    table = (measured and read(measured)) or read()
+    if table is None or (has_quotes and table.num_rows != content.count(b"\n", start, stop) + 1):
         return None
-    if has_quotes and table.num_rows != content.count(b"\n", start, stop) + 1:
-        return None
-    grid = Grid.of_columns(table.columns)
+    grid = Grid.of_columns(table, read)
     # Arrow does not tell an empty line from a row of empty cells.
-    if (grid.with_point.kinds == EMPTY).all(axis=1).any() and _has_empty_line(content, start, stop):
+    has_blank_rows = not grid.typed and (grid.with_point.kinds == EMPTY).all(axis=1).any()
+    if has_blank_rows and _has_empty_line(content, start, stop):
         return None
     return Body(grid, np.arange(line, line + table.num_rows))

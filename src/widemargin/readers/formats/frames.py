@@ -31,12 +31,14 @@ def frame_rows(frame: pd.DataFrame) -> Rows:
     numbers = frame.iloc[:, typed]
     if any(dtypes[column].kind == "O" for column in typed):
         numbers = numbers.astype(object).where(numbers.notna(), np.nan)
-    values = numbers.astype(np.float64).to_numpy()
+    values = {
+        int(j): [column] for j, column in zip(typed, numbers.astype(np.float64).to_numpy().T, strict=True)
+    }
     names = list(map(str, frame.columns))
     return Rows(
         unit="row",
         header=Row(0, names),
-        body=Body(Grid(frame.shape, text, typed, values), np.arange(1, len(frame) + 1)),
+        body=Body(Grid(frame.shape, text, values), np.arange(1, len(frame) + 1)),
         categories=tuple(n for n, dtype in zip(names, dtypes, strict=True) if dtype.name == "category"),
     )
 
