@@ -26,7 +26,6 @@ def write_inputs(folder: Path) -> None:
     genes.iloc[:10] += 1.5 * y
     genes.to_csv(folder / "genes.tsv", sep="\t", index_label="gene", float_format="%.4f")
     pd.Series(y, samples, name="label").to_csv(folder / "labels.csv", index_label="sample")
-    genes.T.assign(label=y).to_csv(folder / "wide.csv", index=False, float_format="%.4f")
 
     X, y = make_classification(50_000, 40, n_informative=10, random_state=0)
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(
@@ -65,17 +64,11 @@ def time_commands(folder: Path, small: str) -> None:
 
 
 def time_readers(folder: Path) -> None:
-    rows = []
-    for name, peer in [
-        ("text.svm", load_svmlight_file),
-        ("tall.csv", pd.read_csv),
-        ("wide.csv", pd.read_csv),
-    ]:
-        path = str(folder / name)
-        ours, theirs = race({"ours": partial(read_samples, path), "peer": partial(peer, path)}).values()
-        times = {"ours (s)": ours.seconds, "peer (s)": theirs.seconds, "ratio": ours.speed_up_over(theirs)}
-        rows.append({"file": name, "peer": peer.__name__, **times})
-    report(rows)
+    """LIBSVM text. reading.py times CSV."""
+    path, peer = str(folder / "text.svm"), load_svmlight_file
+    ours, theirs = race({"ours": partial(read_samples, path), "peer": partial(peer, path)}).values()
+    times = {"ours (s)": ours.seconds, "peer (s)": theirs.seconds, "ratio": ours.speed_up_over(theirs)}
+    report([{"file": "text.svm", "peer": peer.__name__, **times}])
 
 
 if __name__ == "__main__":

@@ -41,6 +41,7 @@ def seconds(read, path):
 
 
 def main():
+    print(f"pandas {pd.__version__}\n")
     print("| Table | Shape | widemargin, s | pandas, s | Ratio | Ratio of CPU time |")
     print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

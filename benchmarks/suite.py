@@ -13,6 +13,7 @@ PARTS = [
     "linear_svm",
     "projected_svm",
     "command_line",
+    "reading",
     "growth",
 ]
 

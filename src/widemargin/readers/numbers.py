@@ -95,7 +95,9 @@ def _may_group_by_points(table: Table) -> bool:
     if table.separator == ";":
         return True
     columns = np.flatnonzero((np.floor(values) < values).any(axis=0))
-    if not len(columns) or (values[:, columns] >= 1000).any():
+    with np.errstate(all="ignore"):
+        rules_out = (values[:, columns] >= 1000) | (np.abs(values - values.round(3))[:, columns] > 1e-9)
+    if not len(columns) or rules_out.any():
         return False
     text = table.grid.text(columns, slice(HEAD))
     has_point, is_grouped, is_whole = (

@@ -63,7 +63,9 @@ def parquet_rows(path: Path, notes: list[str]) -> Rows:
             nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
             flat = [name for name in file.schema_arrow.names if name not in nested]
             frame = file.read(flat, use_pandas_metadata=True).to_pandas(integer_object_nulls=True)
-    except pa.ArrowException as error:
+    except InputError:
+        raise
+    except (pa.ArrowException, ValueError, KeyError, TypeError) as error:  # also in pandas' metadata
         raise InputError(f"{path} is not a readable Parquet file: {str(error).rstrip('.')}.") from None
     if nested:
         notes.append(f"Left out, as their cells hold lists or records: {some(nested)}.")
