@@ -1,5 +1,6 @@
-"""Array types, and column statistics that treat dense and sparse data alike."""
+"""Array types, slicing, and column statistics that treat dense and sparse data alike."""
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,15 +8,21 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
+Floats: TypeAlias = NDArray[Any]  # Its type is float64, or float32 for data and kernel values.
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Selection: TypeAlias = Indices | Mask | slice
-Matrix: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR container
+Matrix: TypeAlias = Any  # This is a 2-D NumPy array or a SciPy CSR container.
+
+
+def even_slices(length: int, most: int) -> list[slice]:
+    """Return the fewest slices, of nearly equal size and none above `most`, that cover `length`."""
+    count = -(-length // most)
+    return [slice(a, b) for a, b in pairwise(length * k // max(count, 1) for k in range(count + 1))]
 
 
 def column_moments(X: Matrix, weights: Floats | None = None) -> tuple[Floats, Floats]:
-    """Each column's weighted mean and variance, summed in float64 without a copy of `X`."""
+    """Return each column's weighted mean and variance, summed in float64 without a copy of `X`."""
     n_samples, n_features = X.shape
     shares = np.full(n_samples, 1 / n_samples) if weights is None else weights / weights.sum()
     if not sparse.issparse(X):
@@ -39,13 +46,3 @@ def _add_moments(X: Floats, shares: Floats, origin: Floats, first: Floats, secon
             offset = row[j] - origin[j]
             first[j] += share * offset
             second[j] += share * offset * offset
-
-
-def shifted(X: Matrix, origin: Floats) -> Matrix:
-    """X - origin, in float64. Sparse data fills only the columns where `origin` is not zero."""
-    if not sparse.issparse(X):
-        return X - origin
-    X = sparse.csr_array(X, dtype=np.float64)
-    return (
-        X - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(origin[None]) if origin.any() else X
-    )

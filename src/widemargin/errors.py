@@ -21,3 +21,15 @@ def require_extra(extra: str, feature: str, *modules: str) -> None:
         raise MissingExtraError(
             f'{feature} needs {" and ".join(missing)}. Run: pip install "widemargin[{extra}]"'
         )
+
+
+class NotSeparableError(ValueError):
+    """A hard margin was asked for, and the classes cannot be separated."""
+
+
+class ZeroSolutionError(ValueError):
+    """`LPSVM`'s C or nu allows too little slack for the classes' overlap, so the optimum is r = 0."""
+
+
+class DegenerateModelWarning(UserWarning):
+    """The fit is optimal, but its output does not depend on the input."""

@@ -1,55 +1,80 @@
 """How many threads a fit may use, and a team that shares tasks among them."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from threading import Event, Lock
 from typing import Any, TypeVar
 
+import scipy.linalg  # noqa: F401  (SciPy brings a BLAS of its own, which must be loaded to be limited.)
 from joblib import cpu_count, effective_n_jobs
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
 _cores = cache(cpu_count)
 
 
+@cache
+def _blas_libraries(per_thread: bool) -> list[LibController]:
+    """Return the BLAS libraries whose limit holds for one thread, or those whose limit is process-wide."""
+    return [
+        library
+        for library in ThreadpoolController().select(user_api="blas").lib_controllers
+        if per_thread
+        == (library.internal_api == "mkl" or getattr(library, "threading_layer", "") == "openmp")
+    ]
+
+
 def thread_count(n_jobs: int | None) -> int:
-    """`None` is as many threads as BLAS may use, which respects OMP_NUM_THREADS and joblib's workers."""
-    if n_jobs is None:
-        return min([_cores(), *(library.num_threads for library in _blas().lib_controllers)])
-    return effective_n_jobs(n_jobs)
+    """Return the threads to use. `None` respects a limit on BLAS, OMP_NUM_THREADS and joblib's workers."""
+    if n_jobs is not None:
+        return effective_n_jobs(n_jobs)
+    limits = [library.num_threads for library in _blas_libraries(False) + _blas_libraries(True)]
+    # Apple's Accelerate reports no limit, so the variable that joblib sets in its workers is read too.
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(min([_cores(), *limits, *([int(asked)] if asked.isdecimal() else [])]), 1)
 
 
-_limit, _limit_lock, _limit_holders = ExitStack(), Lock(), 0
+def _set_limits(libraries: list[LibController], counts: list[int]) -> list[int]:
+    """Set each library's number of threads, and return the numbers that they had."""
+    before = [library.num_threads for library in libraries]
+    # threadpoolctl lets only the thread that set OpenBLAS's limit change it, but any fit may end last.
+    OpenBLASController.clear_controlling_thread(force=True)
+    for library, count in zip(libraries, counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()
+    return before
+
+
+_limit_lock = Lock()
+_limit_holders, _limits_before = 0, list[int]()
 
 
 @contextmanager
 def blas_threads(count: int) -> Iterator[None]:
-    """Limit BLAS. The limit is process-wide, so overlapping fits share it and the last one lifts it."""
-    global _limit_holders
+    """Limit BLAS. Overlapping fits share a process-wide limit, and the last one to end lifts it."""
+    global _limit_holders, _limits_before
+    shared, own = _blas_libraries(False), _blas_libraries(True)
     with _limit_lock:
+        own_before = _set_limits(own, [count] * len(own))
         if not _limit_holders:
-            _limit.enter_context(_blas().limit(limits=count))
+            _limits_before = _set_limits(shared, [count] * len(shared))
         _limit_holders += 1
     try:
         yield
     finally:
         with _limit_lock:
+            _set_limits(own, own_before)
             _limit_holders -= 1
             if not _limit_holders:
-                _limit.close()
+                _set_limits(shared, _limits_before)
 
 
 @dataclass(frozen=True)
@@ -60,7 +85,7 @@ class Team:
     pool: ThreadPoolExecutor | None = None
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """The results, in order. The caller works too, so a task may share out tasks of its own."""
+        """Return the results in order. The caller works too, so a task may share out tasks of its own."""
         results: list[Any] = [None] * len(tasks)
         waiting = iter(range(len(tasks)))
 
@@ -91,12 +116,15 @@ def stop_if_abandoned() -> None:
 
 @contextmanager
 def team_of(n_jobs: int | None) -> Iterator[Team]:
-    """A team whose members each run BLAS on one thread, so that its size cannot change a result."""
+    """Yield a team whose members each run BLAS on one thread, so that its size cannot change a result."""
     size, abandoned = thread_count(n_jobs), Event()
-    with (
-        blas_threads(1),
-        ThreadPoolExecutor(max(size - 1, 1), "widemargin", _abandoned.set, (abandoned,)) as pool,
-    ):
+
+    def join_team() -> None:
+        _abandoned.set(abandoned)
+        for library in _blas_libraries(True):
+            library.set_num_threads(1)
+
+    with blas_threads(1), ThreadPoolExecutor(max(size - 1, 1), "widemargin", join_team) as pool:
         try:
             yield Team(size, pool)
         finally:

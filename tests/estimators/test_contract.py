@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import widemargin
 
-NAMES = [name for name in widemargin.__all__ if name[0].isupper()]
+NAMES = [name for name in widemargin.__all__ if "SVM" in name]
 
 
 def build(name, **parameters):
@@ -40,7 +40,7 @@ def blobs():
     return make_blobs(90, centers=[[0, 4, 0], [4, 0, 0], [0, 0, 4]], random_state=0)
 
 
-@pytest.mark.filterwarnings("ignore::widemargin.estimators.base.DegenerateModelWarning")
+@pytest.mark.filterwarnings("ignore::widemargin.DegenerateModelWarning")
 @pytest.mark.filterwarnings("ignore:The least populated class")
 @pytest.mark.parametrize("name", NAMES)
 def test_passes_scikit_learns_checks(name, subtests):

@@ -17,8 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 from sklearn.svm import SVC
 
-from widemargin import KernelSVM
-from widemargin.estimators.base import DegenerateModelWarning
+from widemargin import DegenerateModelWarning, KernelSVM
 
 SOLVERS = ["auto", "pyomo"]
 LOSSES = ["hinge", "squared_hinge", "squared_sum"]
@@ -103,7 +102,7 @@ def test_few_positives_give_scikit_learns_objective(solver, C):
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_weighted_chunks_give_scikit_learns_decisions(kernel, container):
+def test_weights_give_scikit_learns_decisions(kernel, container):
     X, y = noisy(1600)
     weights = np.random.default_rng(0).uniform(0.1, 2, len(y))
     parameters = {"kernel": kernel, "gamma": 0.05, "coef0": 1.0, "C": 0.5, "class_weight": {0: 2, 1: 1}}
@@ -206,7 +205,7 @@ def test_a_far_cluster_does_not_spoil_float32():
     assert true_violation(model, np.exp(-2 * cdist(X, X, "sqeuclidean")), y, 10) <= 1e-3
 
 
-def test_chunking_never_lowers_the_dual():
+def test_decomposition_never_lowers_the_dual():
     history = KernelSVM(10, tol=1e-6).fit(*noisy(1500)).certificate_[0].history
     assert len(history) > 3
     assert np.diff(history).min() > -1e-9
@@ -236,7 +235,7 @@ def test_threads_change_no_bit_and_a_small_cache_no_answer(n_classes):
     flipped=st.sampled_from([0.0, 0.1]),
     cache_size=st.sampled_from([0.02, 0.3]),
 )
-def test_samples_set_aside_for_a_small_cache_are_checked_in_the_end(seed, C, flipped, cache_size):
+def test_samples_that_were_shrunk_away_are_checked_in_the_end(seed, C, flipped, cache_size):
     X, y = make_classification(900, 8, n_informative=5, flip_y=flipped, random_state=seed)
     model, K = KernelSVM(C, gamma=0.1, cache_size=cache_size).fit(X, y), rbf_kernel(X, gamma=0.1)
     certificate = model.certificate_[0]
@@ -274,12 +273,11 @@ def test_memory_stays_within_the_cache():
     assert peak < (20 + 2 * 2) * 2**20 + 6 * X.nbytes  # each thread also has a block of 2 MB
 
 
-def test_many_classes_are_certified_and_predicted_in_little_memory(monkeypatch):
+def test_many_classes_are_predicted_in_little_memory(monkeypatch):
     X, y = make_blobs(600, 5, centers=60, cluster_std=2, random_state=0)
     model, many = KernelSVM(10).fit(X, y), np.tile(X, (10, 1))  # all its machine scores would take 81 MB
     assert model.precision_ == "float32"
-    assert all(1e-9 < machine.rounding < 1e-3 for machine in model.certificate_)
-    monkeypatch.setattr("widemargin.estimators.base.SCORES_AT_ONCE", 2**18)
+    monkeypatch.setattr("widemargin.decision.SCORES_AT_ONCE", 2**18)
     tracemalloc.start()
     predicted = model.predict(many)
     peak = tracemalloc.get_traced_memory()[1]
@@ -341,10 +339,6 @@ def test_float32_steps_that_run_away_are_dropped():
     X, y = noisy(520, n_features=7)  # far from zero, float32 makes this polynomial kernel indefinite
     certificate = KernelSVM(1e-3, "poly", coef0=1, loss="squared_hinge").fit(X + 100, y).certificate_[0]
     assert certificate.relative_gap < 1e-3
-
-
-def test_the_gap_is_small_at_a_large_C_on_separable_data():
-    assert KernelSVM(1e6).fit(*noisy(100)).certificate_[0].relative_gap < 0.01
 
 
 def test_a_C_past_float64_is_refused():

@@ -6,8 +6,7 @@ from sklearn.datasets import load_breast_cancer, load_wine, make_classification
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import SVC, LinearSVC
 
-from widemargin import LinearSVM, LinearSVMCV
-from widemargin.estimators.base import DegenerateModelWarning
+from widemargin import DegenerateModelWarning, LinearSVM, LinearSVMCV
 
 LOSSES = ["hinge", "squared_hinge"]
 

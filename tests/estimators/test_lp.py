@@ -9,8 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.metrics.pairwise import rbf_kernel
 
-from widemargin import LPSVM
-from widemargin.estimators.base import DegenerateModelWarning
+from widemargin import LPSVM, DegenerateModelWarning
 from widemargin.estimators.lp import ZeroSolutionError
 
 both_solvers = pytest.mark.parametrize("solver", ["auto", "pyomo"])

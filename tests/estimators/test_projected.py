@@ -1,4 +1,5 @@
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,7 +32,8 @@ def matrix_of(model):
 
 
 def hinge_objective(model, X, y):
-    return np.sum(model.coef_**2) / 2 + np.maximum(1 - y * model.decision_function(X), 0).sum()
+    outputs = X @ model.coef_[0] + model.intercept_
+    return np.sum(model.coef_**2) / 2 + np.maximum(1 - y * outputs, 0).sum()
 
 
 @pytest.mark.parametrize(
@@ -76,13 +78,13 @@ def test_rp_and_drp_are_the_papers_formulas(solver):
     assert_allclose(drp.coef_ @ A, drp.projected_coef_, atol=1e-3)
 
     best = hinge_objective(drp, X, y)
-    for shift in (0.01, -0.02):
-        drp.intercept_ += shift
-        assert hinge_objective(drp, X, y) >= best - 1e-6
+    for shift in (0.01, -0.01):
+        shifted = SimpleNamespace(coef_=drp.coef_, intercept_=drp.intercept_ + shift)
+        assert hinge_objective(shifted, X, y) >= best - 1e-6
 
 
 def test_trains_from_a_mapped_file_in_few_passes_without_copying_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("widemargin.solvers.linear.systems._BLOCK", 2**15)
+    monkeypatch.setattr("widemargin.solvers.linear.systems.ENTRIES_AT_ONCE", 2**15)
     X, y = low_rank(20_000, 300, 10, noise=0.02)
     np.save(tmp_path / "X.npy", X.astype(np.float32))
     mapped, model = np.load(tmp_path / "X.npy", mmap_mode="r"), ProjectedSVM(n_components=32, random_state=0)

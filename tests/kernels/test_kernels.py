@@ -59,7 +59,7 @@ def test_an_expansion_is_a_matrix_product():
     coefficients, columns = sparse.random_array((4, 600), density=0.3, rng=rng), rng.permutation(2100)[:1500]
     expected = coefficients @ FORMULAS["rbf"](A, B)
     with team_of(2) as team:
-        K = Kernel("rbf", 0.3).matrix(A, B)
+        K = Kernel("rbf", 0.3).matrix(A).against(B)
         assert_allclose(expand(K, coefficients, team), expected)
         assert_allclose(expand(K, coefficients, team, columns), expected[:, columns])
 
@@ -69,9 +69,9 @@ def test_a_moving_square_follows_its_members(stored):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 3))
     K, whole = Kernel("rbf", 0.3).matrix(X), FORMULAS["rbf"](X, X)
-    square = MovingSquare(StoredMatrix(K, Team()) if stored else K, np.arange(1000), capacity=700**2)
+    K, square = StoredMatrix(K, Team()) if stored else K, MovingSquare(np.arange(1000), 700**2, K.dtype)
     for size in (300, 600, 900, 700, 50, 500):
         wanted = np.sort(rng.permutation(1000)[:size])
-        members, values = square.move_to(wanted, Team())
+        members, values = square.move_to(K, wanted, Team())
         assert sorted(members) == list(wanted)
         assert_allclose(values[:size, :size], whole[np.ix_(members, members)])

@@ -32,9 +32,9 @@ def draw(n, d, seed=0, density=1.0):
 )
 def test_the_certificate_can_be_recomputed_from_the_solution(n, d, seed, density, C, loss, has_intercept):
     X, y, weights = draw(n, d, seed, density)
-    rows = Rows(X)
+    rows = Rows.of(X)
     found = solve(Problem(rows, y, weights, C, loss, has_intercept), tol=1e-7)
-    w, a, is_hinge = rows.widen(found.w), found.a, loss == "hinge"
+    w, a, is_hinge = rows.columns.widen(found.w), found.a, loss == "hinge"
     slack = np.maximum(1 - y * (X @ w + found.b), 0)
     primal = w @ w / 2 + C * weights @ (slack if is_hinge else slack**2)
     dual = a.sum() - np.sum((X.T @ (a * y)) ** 2) / 2 - (0 if is_hinge else np.sum(a**2 / weights) / (4 * C))
@@ -53,7 +53,7 @@ def test_the_certificate_can_be_recomputed_from_the_solution(n, d, seed, density
 def test_descent_and_newton_each_reach_the_optimum_alone(loss, has_intercept):
     X, y, weights = draw(100, 400)
     brackets = [
-        Bracket(Problem(Rows(X + 5), y, weights, 1.0, loss, has_intercept), 1e-5, None, None) for _ in "ab"
+        Bracket(Problem(Rows.of(X + 5), y, weights, 1.0, loss, has_intercept), 1e-5, None, None) for _ in "ab"
     ]
     descend(brackets[0], np.zeros(400), 0.0, np.zeros(100))
     newton(brackets[1], np.zeros(400), 0.0, np.zeros(100), few_passes=False)
@@ -75,9 +75,11 @@ def test_descent_and_newton_each_reach_the_optimum_alone(loss, has_intercept):
 )
 def test_every_way_to_solve_newtons_system_matches_the_hessian(n, d, density, tolerance, has_intercept):
     X, y, weights = draw(n, d, density=density)
-    rows, generator = Rows(X), np.random.default_rng(1)
+    rows, generator = Rows.of(X), np.random.default_rng(1)
     system = NewtonSystem(Problem(rows, y, weights, 1.0, "hinge", has_intercept), few_passes=False)
-    design = np.column_stack([sparse.csr_array(rows.X).toarray(), np.ones(n)])[:, : rows.d + has_intercept]
+    design = np.column_stack([sparse.csr_array(rows.values).toarray(), np.ones(n)])[
+        :, : rows.d + has_intercept
+    ]
     for dropped in (slice(0, 4), slice(2, 7)):  # the second system updates the first
         c = weights.copy()
         c[dropped] = 0
@@ -90,7 +92,7 @@ def test_every_way_to_solve_newtons_system_matches_the_hessian(n, d, density, to
 
 def test_a_warm_start_saves_passes():
     X, y, weights = draw(1500, 3000, density=0.01)
-    rows = Rows(X)
+    rows = Rows.of(X)
     cold, warm, near = (Problem(rows, y, weights, C, "squared_hinge", True) for C in (1.0, 1.0, 0.9))
     objectives = [solve(cold, 1e-4), solve(warm, 1e-4, start=solve(near, 1e-4))]
     assert objectives[0].certificate.objective == pytest.approx(objectives[1].certificate.objective, rel=1e-4)

@@ -1,78 +1,149 @@
 """What every classifier here shares: validation, labels, weights, prediction and the certificate."""
 
 import warnings
-from collections.abc import Iterable
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, compute_class_weight, gen_batches
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import Tags, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widemargin.arrays import Floats, Matrix
-from widemargin.estimators.machines import TrainingSet, class_scores, winners
+from widemargin.arrays import Floats
+from widemargin.decision import DecisionFunction, LinearFunction, winners
+from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.parameters import COUNT, POSITIVE, Constraints, checked_weights, one_of
 from widemargin.solvers.certificate import Certificate, Certificates
 
-POSITIVE = Interval(Real, 0, None, closed="neither")
-POSITIVE_OR_INFINITE = Interval(Real, 0, np.inf, closed="right")
-COUNT = Interval(Integral, 1, None, closed="left")
-SCORES_AT_ONCE = 2**24  # a few hundred classes make tens of thousands of machines
-
-
-class DegenerateModelWarning(UserWarning):
-    """The fit is optimal, but its output does not depend on the input."""
+CALLER = 4  # A warning from a method that `_fit` calls points this far up, at the caller of `fit`.
 
 
 class MarginClassifier(ClassifierMixin, BaseEstimator):
     """A classifier made of binary machines.
 
-    A subclass's `fit` calls `_training_set`, solves each of its machines and passes their certificates to
-    `_certify`. Its `_machine_scores` gives the machines' outputs on validated input.
+    A subclass's `_fit` solves the machines of a `TrainingSet`, and ends by calling `_set_fitted`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "class_weight": [StrOptions({"balanced"}), dict, None],
+    _parameter_constraints: ClassVar[Constraints] = {
+        "class_weight": [one_of("balanced"), dict, None],
         "tol": [POSITIVE],
         "max_iter": [COUNT, None],
         "n_jobs": [Integral, None],
         "random_state": ["random_state"],
         "verbose": ["verbose"],
     }
+    _validation: ClassVar[dict[str, Any]] = {}  # These options go to scikit-learn's `check_X_y`.
+    _stored_attributes: ClassVar[tuple[str, ...]] = ()  # A model file keeps these beside the function.
     multiclass = "ovr"
     class_weight: dict[Any, float] | str | None
-    intercept_: Floats
+    n_jobs: int | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train the machines. If that fails, the estimator is left as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples, without missing values. With a precomputed kernel, their square kernel matrix.
+        y : array of shape (n_samples,)
+            Labels of any type, in two classes or more.
+        sample_weight : array of shape (n_samples,), optional
+            A weight of 2 acts as a repeated row, and a weight of 0 leaves the row out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._replacing_fit():
+            self._fit(self._training_set(X, y, sample_weight))
+        return self
 
     def machine_scores(self, X: ArrayLike) -> Floats:
-        """Each binary machine's output f(x), as an array of shape (n_samples, n_machines)."""
+        """Compute each binary machine's output f(x).
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples. With a precomputed kernel, their kernel values with the training samples.
+
+        Returns
+        -------
+        array of shape (n_samples, n_machines)
+            The outputs, in the order of `certificate_`.
+        """
         check_is_fitted(self)
-        return self._machine_scores(self._validated(X, reset=False))
+        return self.function_.machine_scores(self._validated(X, reset=False), self.n_jobs)
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """A score for each class; with two classes, one score that is positive for `classes_[1]`."""
+        """Score each class.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples. With a precomputed kernel, their kernel values with the training samples.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes) or (n_samples,)
+            With two classes there is one score, which is positive for `classes_[1]`.
+        """
         check_is_fitted(self)
-        rows, step = self._validated(X, reset=False), SCORES_AT_ONCE // len(self.intercept_) + 1
-        batches = (
-            [rows] if rows.shape[0] <= step else (rows[each] for each in gen_batches(rows.shape[0], step))
-        )
-        outputs = map(self._machine_scores, batches)
-        return np.concatenate([class_scores(each, len(self.classes_), self.multiclass) for each in outputs])
+        return self.function_(self._validated(X, reset=False), self.n_jobs)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class with the highest `decision_function`."""
+        """Choose the class with the highest `decision_function`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples. With a precomputed kernel, their kernel values with the training samples.
+
+        Returns
+        -------
+        array of shape (n_samples,)
+            Labels from `classes_`.
+        """
         codes = winners(self.decision_function(X))
         return self.classes_[codes]
 
-    def _machine_scores(self, X: Matrix) -> Floats:
+    @property
+    def intercept_(self) -> Floats:
+        """Each machine's b, of shape (n_machines,)."""
+        check_is_fitted(self)
+        return _read_only(self.function_.intercept)
+
+    @property
+    def coef_(self) -> Floats:
+        """Each machine's w, of shape (n_machines, n_features). Only linear machines have it."""
+        check_is_fitted(self)
+        if not isinstance(self.function_, LinearFunction):
+            raise AttributeError('coef_ exists only with kernel="linear".')
+        return _read_only(self.function_.coef)
+
+    def _fit(self, data: TrainingSet) -> None:
         raise NotImplementedError
 
+    @contextmanager
+    def _replacing_fit(self) -> Iterator[None]:
+        """Drop the last fit's attributes, and bring them back if the new fit raises anything."""
+        before = dict(vars(self))
+        for name in [name for name in before if name.endswith("_")]:
+            delattr(self, name)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def _validated(self, X: ArrayLike, **options: Any) -> Any:
-        """`X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
+        """Return `X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
         checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
         matrix, *rest = checked if "y" in options else (checked,)
         if sparse.issparse(matrix) and not matrix.has_canonical_format:
@@ -80,14 +151,12 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             matrix.sum_duplicates()
         return (matrix, *rest) if rest else matrix
 
-    def _training_set(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any
-    ) -> TrainingSet:
-        """Check parameters and input, and set `classes_`. `options` go to scikit-learn's `check_X_y`."""
+    def _training_set(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
+        """Check the parameters and the input, and set `classes_`."""
         self._validate_params()
-        matrix, labels = self._validated(X, y=y, **options)
+        matrix, labels = self._validated(X, y=y, **self._validation)
         check_classification_targets(labels)
-        given = _check_sample_weight(sample_weight, matrix, dtype=np.float64, ensure_non_negative=True)
+        given = checked_weights(sample_weight, matrix)
         classes, codes = np.unique(labels, return_inverse=True)
 
         # A weight of zero is the same as leaving the row out, even if its class goes with it.
@@ -106,23 +175,36 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
                 f"{present.sum()} class: {classes[present].tolist()}."
             )
         self.classes_ = classes[present]
-        weights = given * class_weights[codes]
-        codes = np.where(weights > 0, (np.cumsum(present) - 1)[codes], -1)
-        is_plain = sample_weight is None and present.all()
         return TrainingSet(
-            matrix, codes, len(self.classes_), weights, None if is_plain else given * (codes >= 0)
+            X=matrix,
+            labels=labels,
+            classes=self.classes_,
+            label_codes=np.where(present, np.cumsum(present) - 1, -1)[codes],
+            given_weights=None if sample_weight is None else given,
+            weights=given * class_weights[codes],
+            is_balanced=self.class_weight == "balanced",
         )
 
-    def _certify(self, certificates: Iterable[Certificate], advice: str = "Raise max_iter or tol.") -> None:
-        """Set `certificate_` and `n_iter_`, and warn if a machine missed its tolerance."""
-        self.certificate_ = Certificates(certificates)
+    def _set_fitted(
+        self,
+        function: DecisionFunction,
+        certificates: Iterable[Certificate],
+        advice: str | None,
+        stacklevel: int = CALLER,
+    ) -> None:
+        """Keep the result. With `advice`, warn if a machine missed its tolerance."""
+        self.function_, self.certificate_ = function, Certificates(certificates)
         self.n_iter_ = np.array([machine.n_iter for machine in self.certificate_])
-        if not self.certificate_.converged:
+        # A model file describes the fit, whatever `set_params` has done since.
+        self._fitted_params = {
+            name: value for name, value in vars(self).items() if "_" not in name[0] + name[-1]
+        }
+        if advice and not self.certificate_.converged:
             message = f"{type(self).__name__} missed its tolerance: {self.certificate_.summary()}. {advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "certificate_")
+        return hasattr(self, "function_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,16 +212,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class LinearClassifier(MarginClassifier):
-    """Machines of the form f(x) = w.x + b, one against the rest."""
-
-    coef_: Floats
-
-    def _machine_scores(self, X: Matrix) -> Floats:
-        return linear_scores(X, self.coef_, self.intercept_)
-
-
-def linear_scores(X: Matrix, coef: Floats, intercept: Floats) -> Floats:
-    """X @ coef.T + intercept. Dense rows go in batches, as the product copies float32 ones to float64."""
-    batches = [X] if sparse.issparse(X) else np.array_split(X, min(X.size // 2**18 + 1, len(X)))
-    return np.concatenate([batch @ coef.T for batch in batches]) + intercept
+def _read_only(array: Floats) -> Floats:
+    """Return a view that cannot be changed, so that the certificate stays that of the model."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

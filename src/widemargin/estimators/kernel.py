@@ -2,129 +2,106 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils._param_validation import StrOptions
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from widemargin.arrays import Floats, Matrix, shifted
-from widemargin.estimators.base import (
-    POSITIVE,
-    POSITIVE_OR_INFINITE,
-    DegenerateModelWarning,
-    linear_scores,
-)
-from widemargin.estimators.expansions import ExpansionClassifier
+from widemargin.arrays import Matrix
+from widemargin.errors import DegenerateModelWarning, require_extra
+from widemargin.estimators.base import CALLER, MarginClassifier
+from widemargin.estimators.expansions import GAMMA, ExpansionMixin
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.kernels import Kernel, resolve_gamma
-from widemargin.kernels.points import bulk_origin
-from widemargin.solvers.kernel.ascent import Limits
-from widemargin.solvers.kernel.chunking import Chunking
-from widemargin.solvers.kernel.duals import LOSSES
-from widemargin.solvers.kernel.layout import Layout
-from widemargin.solvers.kernel.problem import Solution
+from widemargin.estimators.parameters import POSITIVE, POSITIVE_OR_INFINITE, Constraints, one_of
+from widemargin.formulations import LOSSES, Examples
+from widemargin.kernels import Kernel
+from widemargin.matrix import bulk_origin
+from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.kernel import DualSolution, Machines, Workspace
 from widemargin.threads import Team, team_of
 
 AUTO_CACHE_MB = 2048
 MOST_CLASSES_IN_PAIRS = 500
+MOST_SCORE_ERROR = 1e-3  # Scores are this accurate even if `tol` is looser.
 ADVICE = "Raise max_iter or tol, lower C, or scale the features."
 
+Trained = tuple[list[DualSolution], list[Certificate], str]  # The last part is the precision for scoring.
 
-class KernelClassifier(ExpansionClassifier):
+
+class KernelClassifier(ExpansionMixin, MarginClassifier):
     """What `KernelSVM` and `KernelSVMCV` share: training at a given C and gamma, and the fitted model."""
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **ExpansionClassifier._parameter_constraints,
-        "loss": [StrOptions(set(LOSSES))],
-        "multiclass": [StrOptions({"ovo", "ovr"})],
-        "cache_size": [StrOptions({"auto"}), POSITIVE],
+    _parameter_constraints: ClassVar[Constraints] = {
+        **MarginClassifier._parameter_constraints,
+        **ExpansionMixin._kernel_constraints,
+        "loss": [one_of(*LOSSES)],
+        "multiclass": [one_of("ovo", "ovr")],
+        "cache_size": [one_of("auto"), POSITIVE],
     }
+    _validation: ClassVar[dict[str, Any]] = {"order": "C"}
     loss: str
     tol: float
     cache_size: float | str
     max_iter: int | None
     verbose: int
 
-    @property
-    def dual_coef_(self) -> Floats:
-        """y * alpha, of shape (n_machines, n_support_vectors)."""
-        check_is_fitted(self)
-        return self.sparse_dual_coef_.toarray()
-
-    @property
-    def coef_(self) -> Floats:
-        """The weights w, of shape (n_machines, n_features). Only a linear kernel has them."""
-        check_is_fitted(self)
-        if self.kernel_.name != "linear":
-            raise AttributeError('coef_ exists only with kernel="linear".')
-        return self.linear_coef_
-
-    def _training_set(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any
-    ) -> TrainingSet:
-        data = super()._training_set(X, y, sample_weight, **options)
+    def _machines(self, data: TrainingSet) -> list[Machine]:
         if self.multiclass == "ovo" and data.n_classes > MOST_CLASSES_IN_PAIRS:
             raise ValueError(
                 f"y has {data.n_classes} classes, and one against one takes at most {MOST_CLASSES_IN_PAIRS}. "
                 'If these are classes and not measurements, use multiclass="ovr".'
             )
-        return data
+        return data.machines(self.multiclass)
 
-    def _kernel(self, data: TrainingSet, gamma: float | str) -> Kernel:
-        gamma = resolve_gamma(gamma, self.kernel, data.X, data.sample_weight)
-        return Kernel(self.kernel, gamma, int(self.degree), float(self.coef0))
+    def _examples(self, data: TrainingSet, machines: Sequence[Machine]) -> Examples:
+        rows, signs, weights = map(np.concatenate, zip(*machines, strict=True))
+        in_pairs = self.multiclass == "ovo" and data.n_classes > 2 and len(machines) > 1
+        lengths = Machines([len(machine.rows) for machine in machines])
+        return Examples(rows, signs, weights, lengths, data.label_codes if in_pairs else None)
 
     @property
     def _cache_bytes(self) -> float:
         return 2**20 * (AUTO_CACHE_MB if isinstance(self.cache_size, str) else self.cache_size)
 
-    def _layout(self, data: TrainingSet, machines: Sequence[Machine]) -> Layout:
-        in_pairs = self.multiclass == "ovo" and data.n_classes > 2
-        return Layout(data.codes if in_pairs else np.minimum(data.codes, 0), machines)
+    def _workspace(self, X: Matrix, kernel: Kernel, team: Team, n_fits: int = 1) -> Workspace:
+        return Workspace(kernel, X, self._cache_bytes, team, self.max_iter, n_fits)
 
-    def _chunking(self, X: Matrix, kernel: Kernel, layout: Layout, team: Team, fits: int = 1) -> Chunking:
-        limits = Limits(self.tol, self.max_iter or np.iinfo(np.int64).max, self._cache_bytes)
-        return Chunking(kernel, X, layout, self.loss, limits, team, fits)
-
-    def _solve(self, data: TrainingSet, kernel: Kernel, C: float) -> Solution:
-        machines = data.machines(self.multiclass)
+    def _train(self, data: TrainingSet, kernel: Kernel, C: float) -> Trained:
+        examples = self._examples(data, self._machines(data))
+        count = len(examples.machines)
         with (
             team_of(self.n_jobs) as team,
-            tqdm(total=len(machines), desc="machines", disable=not self.verbose, miniters=0) as bar,
+            tqdm(total=count, desc="machines", disable=not self.verbose, miniters=0) as bar,
         ):
 
             def show(unfinished: int, violation: float) -> None:
                 bar.set_postfix_str(f"KKT violation {violation:.1e}", refresh=False)
-                bar.update(len(machines) - unfinished - bar.n)
+                bar.update(count - unfinished - bar.n)
 
-            chunking = self._chunking(data.X, kernel, self._layout(data, machines), team)
-            return chunking.solve(C, show if self.verbose else None)
+            workspace = self._workspace(data.X, kernel, team)
+            workspace.progress = show if self.verbose else None
+            solution = LOSSES[self.loss](examples, C, workspace, self.tol)
+        precision = workspace.scoring_precision(solution, min(self.tol, MOST_SCORE_ERROR))
+        return [solution], solution.certificates(self.tol), precision
 
-    def _adopt(self, data: TrainingSet, kernel: Kernel, solution: Solution) -> None:
-        self.kernel_, self.precision_ = kernel, solution.precision
-        self._keep_support(data.X, np.unique(solution.coefficients.indices).astype(np.intp))
-        self.sparse_dual_coef_ = solution.coefficients[:, self.support_]
-        self.intercept_ = solution.intercepts
-        if kernel.name == "linear":  # trained about another origin, which also spares the sum its rounding
-            origin = bulk_origin(data.X)
-            weights = self.sparse_dual_coef_ @ shifted(self.support_vectors_, origin)
-            self.linear_coef_ = weights.toarray() if sparse.issparse(weights) else weights
-            self.intercept_ = self.intercept_ - self.linear_coef_ @ origin
-        self._certify(solution.certificates, ADVICE)
-        if self.certificate_.converged and solution.is_constant:
+    def _keep(self, X: Matrix, kernel: Kernel, trained: Trained) -> None:
+        solutions, certificates, precision = trained
+        parts = [solution.coefficients(X.shape[0]) for solution in solutions]
+        coefficients = parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+        intercept = np.concatenate([solution.intercept for solution in solutions])
+        support = np.flatnonzero(np.bincount(coefficients.indices))
+        origin = bulk_origin(X) if kernel.name == "linear" else None
+        function = self._expansion(X, kernel, support, coefficients, intercept, precision, origin)
+        if kernel.is_indefinite:  # The dual's value bounds the optimum only if the problem is convex.
+            certificates = [replace(each, dual_objective=None) for each in certificates]
+        self._set_fitted(function, certificates, ADVICE, stacklevel=CALLER + 1)
+        if self.certificate_.converged and all(solution.is_constant for solution in solutions):
             message = (
                 "The model's output is the same for every sample. Raise C or gamma, or scale the features."
             )
-            warnings.warn(message, DegenerateModelWarning, stacklevel=3)
-
-    def _machine_scores(self, X: Matrix) -> Floats:
-        if self.kernel_.name == "linear":
-            return linear_scores(X, self.linear_coef_, self.intercept_)
-        return self._expansion_scores(X, self.kernel_, self.sparse_dual_coef_, self.precision_)
+            warnings.warn(message, DegenerateModelWarning, stacklevel=CALLER)
 
 
 class KernelSVM(KernelClassifier):
@@ -136,14 +113,18 @@ class KernelSVM(KernelClassifier):
         The cost of slack. `inf` is the hard margin, which raises an error if the classes are not separable.
     kernel : {"rbf", "linear", "poly", "potential", "precomputed"} or callable, default="rbf"
         "potential" is exp(-gamma |u - v|). A callable takes two sets of rows and returns their matrix.
-    degree, gamma, coef0 : default=3, "scale", 0.0
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    gamma : float, "scale" or "auto", default="scale"
         As in scikit-learn's `SVC`. For "potential", "scale" and "auto" are the roots of `SVC`'s values.
+    coef0 : float, default=0.0
+        The constant of the polynomial kernel.
     loss : {"hinge", "squared_hinge", "squared_sum"}, default="hinge"
         The sum of the slacks, the sum of their squares, or the square of their sum.
     multiclass : {"ovo", "ovr"}, default="ovo"
         One machine for each pair of classes, or for each class against the rest.
     solver : {"auto", "pyomo"}, default="auto"
-        Chunking with SMO, or the whole dual stated in Pyomo and solved by HiGHS (up to 5,000 rows a machine).
+        Decomposition with SMO, or the whole dual in Pyomo, solved by HiGHS (up to 5,000 rows a machine).
     tol : float, default=1e-3
         The largest violation of the optimality conditions to accept, as in `SVC`.
     cache_size : float or "auto", default="auto"
@@ -160,26 +141,54 @@ class KernelSVM(KernelClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The labels.
     support_ : ndarray of shape (n_support_vectors,)
-        The rows of X that support any machine, ascending. `support_vectors_` holds them.
+        The rows of X that support any machine, ascending.
+    support_vectors_ : ndarray or sparse matrix of shape (n_support_vectors, n_features)
+        Those rows.
     dual_coef_ : ndarray of shape (n_machines, n_support_vectors)
         y * alpha, so that the machines' outputs are K(X, support_vectors_) @ dual_coef_.T + intercept_.
-        With many classes it is mostly zeros, and `sparse_dual_coef_` is far smaller.
+    sparse_dual_coef_ : sparse matrix of shape (n_machines, n_support_vectors)
+        The same. With many classes it is far smaller.
     intercept_ : ndarray of shape (n_machines,)
+        Each machine's b.
     coef_ : ndarray of shape (n_machines, n_features)
-        With a linear kernel.
+        Each machine's w, with a linear kernel.
     kernel_ : Kernel
-        The kernel with its gamma as a number; call it on two sets of rows.
+        The kernel with its gamma as a number. Call it on two sets of rows.
+    precision_ : {"float32", "float64"}
+        The precision of the kernel values that prediction uses.
+    function_ : DecisionFunction
+        The fitted function, which scores without scikit-learn.
     certificate_ : Certificates
         For each machine, the objectives, duality gap and KKT violation, and whether it converged.
     n_iter_ : ndarray of shape (n_machines,)
+        Each machine's steps.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    References
+    ----------
+    C. Cortes and V. Vapnik, "Support-vector networks", Machine Learning 20, 1995.
+
+    R.-E. Fan, P.-H. Chen and C.-J. Lin, "Working set selection using second order information for training
+    support vector machines", Journal of Machine Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> X, y = [[1, 1], [-1, -1], [1, -1], [-1, 1]], ["same", "same", "other", "other"]
+    >>> model = KernelSVM(C=10).fit(X, y)
+    >>> model.predict([[0.8, 0.9], [0.7, -1.2]]).tolist()
+    ['same', 'other']
+    >>> model.certificate_.converged
+    True
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **KernelClassifier._parameter_constraints,
         "C": [POSITIVE_OR_INFINITE],
-        "gamma": [StrOptions({"scale", "auto"}), POSITIVE],
-        "solver": [StrOptions({"auto", "pyomo"})],
+        "gamma": GAMMA,
+        "solver": [one_of("auto", "pyomo")],
     }
 
     def __init__(
@@ -214,18 +223,21 @@ class KernelSVM(KernelClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train on `X` (dense, sparse, or a square kernel matrix) and labels `y`."""
-        data = self._training_set(X, y, sample_weight)
-        kernel, C = self._kernel(data, self.gamma), float(self.C)
-        if self.solver == "pyomo":
-            from widemargin.solvers.kernel.general import solve_with_pyomo
+    def _fit(self, data: TrainingSet) -> None:
+        kernel = self._kernel(data.X, self.gamma, data.copies)
+        train = self._train_with_pyomo if self.solver == "pyomo" else self._train
+        self._keep(data.X, kernel, train(data, kernel, float(self.C)))
 
-            machines = data.machines(self.multiclass)
-            solution = solve_with_pyomo(
-                kernel, data.X, machines, C=C, loss=self.loss, tol=self.tol, max_steps=self.max_iter
+    def _train_with_pyomo(self, data: TrainingSet, kernel: Kernel, C: float) -> Trained:
+        require_extra("reproduce", 'solver="pyomo"', "pyomo", "highspy")
+        from widemargin.formulations.general import MOST_ROWS, train_with_pyomo
+
+        machines = self._machines(data)
+        if (size := max(len(machine.rows) for machine in machines)) > MOST_ROWS:
+            raise ValueError(
+                f'solver="pyomo" writes out the whole kernel matrix, so it takes at most {MOST_ROWS} rows '
+                f'a machine, not {size}. Use solver="auto".'
             )
-        else:
-            solution = self._solve(data, kernel, C)
-        self._adopt(data, kernel, solution)
-        return self
+        settings = kernel, data.X, self.loss, C, self.tol, self.max_iter
+        results = [train_with_pyomo(self._examples(data, [machine]), *settings) for machine in machines]
+        return [solution for solution, _ in results], [certificate for _, certificate in results], "float64"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import compress
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,15 +12,16 @@ from tqdm import tqdm
 from widemargin.arrays import Floats, Matrix, column_moments
 from widemargin.estimators.kernel import ADVICE, KernelClassifier
 from widemargin.estimators.machines import TrainingSet
-from widemargin.estimators.search import Fold, GridSearchMixin, checked_grid
+from widemargin.estimators.parameters import Constraints
+from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, is_count
+from widemargin.formulations import LOSSES, Examples
 from widemargin.kernels import Kernel
-from widemargin.solvers.kernel.chunking import Chunking
-from widemargin.solvers.kernel.layout import Layout
-from widemargin.solvers.kernel.problem import Solution
+from widemargin.solvers.kernel import Workspace
 from widemargin.threads import Team, team_of
 
-DEFAULT_CS = np.array([0.1, 1.0, 10.0, 100.0, 1000.0])
-DEFAULT_GAMMAS = np.array([1 / 16, 1 / 4, 1.0, 4.0])
+# The default grids span these multiples of values that suit the data.
+C_RANGE, N_CS = (0.1, 1000.0), 5
+GAMMA_RANGE, N_GAMMAS = (1 / 16, 4.0), 4
 
 
 class KernelSVMCV(GridSearchMixin, KernelClassifier):
@@ -30,17 +31,20 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
 
     Parameters
     ----------
-    Cs : array-like, optional
-        By default 0.1, 1, 10, 100 and 1,000, over the kernel's typical value. Of equal scores, the
-        smallest C wins, and then the smallest gamma.
-    gammas : array-like, optional
-        By default 1/16, 1/4, 1 and 4 times a value that suits the data's spread; for a polynomial kernel,
-        only `gamma="scale"`. Ignored by kernels that have no gamma.
+    Cs : int or array-like, optional
+        The values to try, or how many to spread from 0.1 to 1,000 over the kernel's typical value: by default
+        five. Of equal scores, the smallest C wins, and then the smallest gamma.
+    gammas : int or array-like, optional
+        The values to try, or how many to spread from 1/16 to 4 times a value that suits the data: by default
+        four, or for a polynomial kernel only `gamma="scale"`. Kernels that have no gamma ignore it.
+    kernel, degree, coef0, loss, multiclass
+        As in `KernelSVM`.
     cv : int, splitter or list of (train, test) rows, optional
         By default five stratified folds, or as many as the smallest class can fill.
     scoring : str or callable, optional
-        A scikit-learn scorer, by default accuracy. It sees the held-out predictions, but not the features.
-    kernel, degree, coef0, loss, multiclass, tol, cache_size, class_weight, max_iter, n_jobs, verbose
+        A scikit-learn scorer that needs no probabilities, by default accuracy. It sees the held-out
+        predictions, but not the features.
+    tol, cache_size, class_weight, max_iter, n_jobs, verbose
         As in `KernelSVM`.
 
     Attributes
@@ -49,19 +53,31 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
         `C`, and `gamma` if the kernel has one.
     best_score_, best_index_, cv_results_
         As in scikit-learn's `GridSearchCV`. The other attributes are those of `KernelSVM`.
+
+    References
+    ----------
+    C. Cortes and V. Vapnik, "Support-vector networks", Machine Learning 20, 1995.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(200, noise=0.05, factor=0.5, random_state=0)
+    >>> search = KernelSVMCV(Cs=[1, 10], gammas=[0.001, 1]).fit(X, y)
+    >>> search.best_params_, search.best_score_
+    ({'C': 1.0, 'gamma': 1.0}, 1.0)
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **KernelClassifier._parameter_constraints,
         **GridSearchMixin._search_constraints,
-        "Cs": ["array-like", None],
-        "gammas": ["array-like", None],
+        "Cs": GRID,
+        "gammas": GRID,
     }
 
     def __init__(
         self,
-        Cs: ArrayLike | None = None,
-        gammas: ArrayLike | None = None,
+        Cs: int | ArrayLike | None = None,
+        gammas: int | ArrayLike | None = None,
         kernel: str | Callable[[Matrix, Matrix], Matrix] = "rbf",
         degree: int = 3,
         coef0: float = 0.0,
@@ -92,70 +108,62 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Search, then train on all of `X`. `groups` go to the splitter `cv`."""
-        data = self._training_set(X, y, sample_weight)
-        folds, kernels = self._folds(data, groups), self._kernels(data)
-        Cs = (
-            self._default_Cs(data, kernels[0])
-            if self.Cs is None
-            else checked_grid("Cs", self.Cs, finite=False)
-        )
-        scores, missed = self._search(data, folds, kernels, Cs)
+    def _search(self, data: TrainingSet, splits: list[Split]) -> None:
+        kernels = self._kernels(data)
+        Cs = self._Cs(data, kernels[0]).tolist()
+        scores, missed = self._scores(data, splits, kernels, Cs)
         candidates = [
             {"C": C, **({"gamma": kernel.gamma} if kernel.has_gamma else {})}
-            for C in Cs.tolist()
+            for C in Cs
             for kernel in kernels
         ]
-        best = self._choose(candidates, scores.reshape(len(candidates), len(folds)))
+        best = self._choose(candidates, scores.reshape(len(candidates), len(splits)))
         self._warn_of_misses(missed, ADVICE)
         kernel = kernels[self.best_index_ % len(kernels)]
-        self._adopt(data, kernel, self._solve(data, kernel, best["C"]))
-        return self
+        self._keep(data.X, kernel, self._train(data, kernel, best["C"]))
 
     def _kernels(self, data: TrainingSet) -> list[Kernel]:
-        plain = self._kernel(data, "scale")
-        if not plain.has_gamma or (self.gammas is None and self.kernel == "poly"):
-            return [plain]
-        if self.gammas is not None:
-            return [self._kernel(data, gamma) for gamma in checked_grid("gammas", self.gammas)]
-        # Unlike "scale", this ignores the columns' means, as distances do.
-        spread = column_moments(data.X, data.sample_weight)[1].sum() or 1.0
-        unit = 1 / spread if self.kernel == "rbf" else spread**-0.5
-        return [self._kernel(data, gamma) for gamma in unit * DEFAULT_GAMMAS]
+        power = Kernel(self.kernel).family.gamma_power
+        if power is None or (self.gammas is None and self.kernel == "poly"):
+            return [self._kernel(data.X, "scale", data.copies)]
+        if not is_count(self.gammas):
+            gammas = checked_grid("gammas", self.gammas)
+        elif self.kernel == "poly":
+            gammas = self._kernel(data.X, "scale", data.copies).gamma * _spread(GAMMA_RANGE, self.gammas)
+        else:  # Unlike "scale", this ignores the columns' means, as distances do.
+            variance = column_moments(data.X, data.copies)[1].sum() or 1.0
+            gammas = (1 / variance) ** power * _spread(GAMMA_RANGE, self.gammas or N_GAMMAS)
+        return [self._kernel(data.X, gamma, None) for gamma in gammas]
 
-    def _default_Cs(self, data: TrainingSet, kernel: Kernel) -> Floats:
+    def _Cs(self, data: TrainingSet, kernel: Kernel) -> Floats:
+        if not is_count(self.Cs):
+            return checked_grid("Cs", self.Cs, finite=False)
         if kernel.name == "linear":
-            typical = column_moments(data.X, data.sample_weight)[1].sum()
+            typical = column_moments(data.X, data.copies)[1].sum()
         else:
-            typical = np.average(np.abs(kernel.matrix(data.X).diagonal()), weights=data.sample_weight)
-        Cs = DEFAULT_CS / (typical or 1.0)
-        if self.loss == "squared_sum":  # its C is multiplied by twice the total slack
-            return Cs / data.weights.sum() ** 0.5
-        return Cs
+            typical = np.average(np.abs(kernel.matrix(data.X).diagonal()), weights=data.copies)
+        Cs = _spread(C_RANGE, self.Cs or N_CS) / (typical or 1.0)
+        # The squared sum acts as the hinge does at C times twice the total slack.
+        return Cs / data.weights.sum() ** 0.5 if self.loss == "squared_sum" else Cs
 
-    def _search(
-        self, data: TrainingSet, folds: list[Fold], kernels: list[Kernel], Cs: Floats
+    def _scores(
+        self, data: TrainingSet, splits: list[Split], kernels: list[Kernel], Cs: list[float]
     ) -> tuple[Floats, int]:
-        """The scores (Cs x kernels x folds), and how many fits missed their tolerance."""
-        layout, constants = self._folded(data, folds)
+        """Return the scores (Cs x kernels x folds), and how many fits missed their tolerance."""
+        examples, constants = self._folded(data, splits)
 
         def follow_path(kernel: Kernel) -> tuple[Floats, int]:
-            chunking, path = self._chunking(data.X, kernel, layout, team, fits=len(Cs) * len(folds)), []
-            for C in Cs.tolist():
-                path.append(chunking.solve(C))
+            workspace = self._workspace(data.X, kernel, team, n_fits=len(Cs) * len(splits))
+            solution, path, missed = None, [], 0
+            for C in Cs:
+                solution = LOSSES[self.loss](examples, C, workspace, self.tol, solution, certify=False)
+                path.append((solution.coefficients(data.X.shape[0]), solution.intercept))
+                missed += int(np.sum(~solution.meets(self.tol)))
                 bar.update()
-            missed = sum(not each.converged for solution in path for each in solution.certificates)
-            return self._path_scores(data, folds, constants, chunking, path), missed
+            return self._path_scores(splits, constants, workspace, path), missed
 
-        # Side by side, the kernels keep all threads busy; but each has a matrix of its own.
-        all_fit = 8 * len(kernels) * len(layout.order) ** 2 <= self._cache_bytes
+        # Side by side, the kernels keep all threads busy. But each has a matrix of its own.
+        all_fit = 8 * len(kernels) * np.count_nonzero(data.weights) ** 2 <= self._cache_bytes
         with (
             team_of(self.n_jobs) as team,
             tqdm(total=len(Cs) * len(kernels), desc="candidates", disable=not self.verbose) as bar,
@@ -163,34 +171,35 @@ class KernelSVMCV(GridSearchMixin, KernelClassifier):
             scores, missed = zip(*(team if all_fit else Team()).map(follow_path, kernels), strict=True)
         return np.stack(scores, axis=1), sum(missed)
 
-    def _folded(self, data: TrainingSet, folds: list[Fold]) -> tuple[Layout, Floats]:
-        """Every fold's machines, and the constant (folds x machines) of each that lacks a class, else NaN."""
-        whole = data.machines(self.multiclass)
-        machines = [machine.within(train) for train, _ in folds for machine in whole]
+    def _folded(self, data: TrainingSet, splits: list[Split]) -> tuple[Examples, Floats]:
+        """Return the folds' machines, and an array (folds x machines) that is NaN at each of those.
+
+        A machine that lacks a class is left out, and the array has the constant that it answers.
+        """
+        machines = [machine for split in splits for machine in self._machines(split.train)]
         constants = np.array([machine.only_sign for machine in machines], dtype=float)
-        if not np.isnan(constants).any():
-            raise ValueError("No fold has two classes to train on. Use more samples, or other folds.")
-        layout = self._layout(data, list(compress(machines, np.isnan(constants))))
-        return layout, constants.reshape(len(folds), -1)
+        examples = self._examples(data, list(compress(machines, np.isnan(constants))))
+        return examples, constants.reshape(len(splits), -1)
 
     def _path_scores(
-        self,
-        data: TrainingSet,
-        folds: list[Fold],
-        constants: Floats,
-        chunking: Chunking,
-        path: list[Solution],
+        self, splits: list[Split], constants: Floats, workspace: Workspace, path: list[tuple[Matrix, Floats]]
     ) -> Floats:
-        """The held-out scores (Cs x folds) of one kernel's solutions."""
-        solved, scores = np.isnan(constants), np.empty((len(path), len(folds)))
+        """Return the held-out scores (Cs x folds) of one kernel's coefficients and intercepts."""
+        solved, scores = np.isnan(constants), np.empty((len(path), len(splits)))
         fold_of = np.tile(np.nonzero(solved)[0], len(path))
-        coefficients = sparse.vstack([solution.coefficients for solution in path], format="csr")
-        intercepts = np.concatenate([solution.intercepts for solution in path])
-        for fold, (_, test) in enumerate(folds):
+        coefficients = sparse.vstack([each for each, _ in path], format="csr")
+        intercepts = np.concatenate([each for _, each in path])
+        for fold, split in enumerate(splits):
             own = np.flatnonzero(fold_of == fold)
-            sums = chunking.sums_at(test, coefficients[own]) + intercepts[own, None]
-            outputs = np.repeat(constants[fold][:, None], len(test), axis=1)
+            sums = workspace.outputs_at(split.test, coefficients[own]) + intercepts[own, None]
+            outputs = np.repeat(constants[fold][:, None], len(split.test), axis=1)
             for c, part in enumerate(np.split(sums, len(path))):
                 outputs[solved[fold]] = part
-                scores[c, fold] = self._held_out_score(data, test, outputs.T)
+                scores[c, fold] = self._held_out_score(split, outputs.T)
         return scores
+
+
+def _spread(ends: tuple[float, float], count: Any) -> Floats:
+    """Return `count` round numbers, evenly spaced in their logarithms. A single one lies in the middle."""
+    values = np.geomspace(*ends, count) if count > 1 else np.sqrt([ends[0] * ends[1]])
+    return np.array([float(f"{value:.3g}") for value in values])

@@ -2,39 +2,30 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import combinations
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import Interval, StrOptions
+from scipy import sparse
 
-from widemargin.arrays import Floats, Matrix
-from widemargin.estimators.base import (
-    POSITIVE,
-    POSITIVE_OR_INFINITE,
-    DegenerateModelWarning,
-    linear_scores,
-)
-from widemargin.estimators.expansions import ExpansionClassifier
+from widemargin.arrays import Matrix
+from widemargin.decision import DecisionFunction, LinearFunction
+from widemargin.errors import DegenerateModelWarning, ZeroSolutionError, require_extra
+from widemargin.estimators.base import CALLER, MarginClassifier
+from widemargin.estimators.expansions import GAMMA, ExpansionMixin
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.kernels import Kernel, resolve_gamma
+from widemargin.estimators.parameters import COUNT, POSITIVE_OR_INFINITE, SHARE, Constraints, one_of
+from widemargin.kernels import Kernel
 from widemargin.solvers import lp
 from widemargin.solvers.certificate import Certificate
 from widemargin.threads import Team, team_of
 
-MOST_KERNEL_SAMPLES = 100_000  # in one machine
-MOST_PYOMO_ENTRIES = 2**24  # Pyomo keeps a Python object for each
-PENALTY_RANGE = 1e-4, 0.1
+MOST_KERNEL_SAMPLES = 100_000  # This limit is for one machine.
+MOST_PYOMO_ENTRIES = 2**24  # Pyomo keeps a Python object for each entry.
+ADVICE = "Raise max_iter if it was reached. If not, float64 is the limit: raise tol or nu, or rescale X."
 
 
-class ZeroSolutionError(ValueError):
-    """The given C or nu allows too little slack for the classes' overlap, and the optimum is r = 0."""
-
-
-class LPSVM(ExpansionClassifier):
+class LPSVM(ExpansionMixin, MarginClassifier):
     """A support vector machine whose margin is measured in the maximum norm, so that training is an LP.
 
     Each machine solves
@@ -47,58 +38,81 @@ class LPSVM(ExpansionClassifier):
 
     Parameters
     ----------
-    C : float or None
+    C : float, optional
         The paper's cost: c_i is C times the sample's weight, and `inf` allows no slack. It is not an
         ordinary SVM's C: from 1/2 up it is the hard margin. If given, `nu` must be left at "auto".
-    nu : float in (0, 1] or "auto"
+    nu : float in (0, 1] or "auto", default="auto"
         The largest share of each class that may lie inside the margin: c_i = s_i / (2 nu S), with s the
         sample weights and S their total in the class. "auto" chooses it from the classes' overlap.
-    kernel : {"linear", "poly", "rbf", "potential", "precomputed"} or callable
-    gamma : {"scale", "auto"} or float
-    expansion : {"auto", "features", "samples"}
+    kernel : {"rbf", "linear", "poly", "potential", "precomputed"} or callable, default="rbf"
+        As in `KernelSVM`.
+    gamma : float, "scale" or "auto", default="scale"
+        As in `KernelSVM`.
+    expansion : {"auto", "features", "samples"}, default="auto"
         Whether f is bounded through w or through a. "auto" is "features" for the linear kernel, the only
-        one that has the choice; "samples" with that kernel is LP5.
-    solver : {"auto", "pyomo"}
+        one that has the choice. "samples" with that kernel is LP5.
+    solver : {"auto", "pyomo"}, default="auto"
         Row and column generation, or the whole programme through Pyomo and HiGHS.
-    degree : int
-    coef0 : float
-        With `gamma`, these mean what they do in scikit-learn's `SVC`.
-    class_weight : dict, "balanced" or None
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=0.0
+        The constant of the polynomial kernel.
+    class_weight : dict or "balanced", optional
         With `C`, it multiplies the costs. `nu` already gives the classes equal weight, so there a dict
         moves only the intercept, to the least weighted sum of slacks.
-    tol : float
+    tol : float, default=1e-6
         The relative duality gap at which to stop.
-    max_iter : int or None
+    max_iter : int, optional
         The most interior-point steps for each machine, or simplex steps with `solver="pyomo"`.
-    n_jobs : int or None
-        Threads. None is as many as BLAS may use.
-    verbose : bool
+    n_jobs : int, optional
+        Threads. By default, as many as BLAS may use.
+    verbose : bool, default=False
         Print a line for each round.
 
     Attributes
     ----------
     margin_ : ndarray of shape (n_machines,)
-        r.
+        Each machine's r.
     nu_ : ndarray of shape (n_machines,)
-        The nu that each machine was solved for; NaN if `C` was given.
+        The nu that each machine was solved for, or NaN if `C` was given.
+    gamma_ : float
+        The gamma that was used.
     coef_ : ndarray of shape (n_machines, n_features)
-        w, for the linear kernel.
+        Each machine's w, for the linear kernel.
     support_, support_vectors_, dual_coef_ : ndarray
         For an expansion in samples: their indices, their rows, and a_j y_j for each machine. Nearly every
         training sample is among them.
-    intercept_ : ndarray of shape (n_machines,)
-    certificate_ : Certificates
+    classes_, intercept_, function_, certificate_, n_iter_, n_features_in_, feature_names_in_
+        As in `KernelSVM`.
+
+    Raises
+    ------
+    ZeroSolutionError
+        From `fit`, if the given `C` or `nu` makes the optimum zero. An unbounded one is a `ValueError`.
+
+    References
+    ----------
+    W. Zhou, L. Zhang and L. Jiao, "Linear programming support vector machines", Pattern Recognition 35, 2002.
+
+    Examples
+    --------
+    >>> model = LPSVM(kernel="linear", C=np.inf).fit([[0.0, 0.0], [2.0, 4.0]], ["no", "yes"])
+    >>> model.coef_.round(3), model.margin_.round(3)
+    (array([[1., 1.]]), array([3.]))
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **ExpansionClassifier._parameter_constraints,
+    _parameter_constraints: ClassVar[Constraints] = {
+        **MarginClassifier._parameter_constraints,
+        **ExpansionMixin._kernel_constraints,
         "C": [POSITIVE_OR_INFINITE, None],
-        "nu": [Interval(Real, 0, 1, closed="right"), StrOptions({"auto"})],
-        "gamma": [StrOptions({"scale", "auto"}), POSITIVE],
-        "expansion": [StrOptions({"auto", "features", "samples"})],
-        "solver": [StrOptions({"auto", "pyomo"})],
-        "degree": [Interval(Integral, 1, None, closed="left")],
+        "nu": [SHARE, one_of("auto")],
+        "gamma": GAMMA,
+        "expansion": [one_of("auto", "features", "samples")],
+        "solver": [one_of("auto", "pyomo")],
+        "degree": [COUNT],
     }
+    _validation: ClassVar[dict[str, Any]] = {"order": "C"}
+    _stored_attributes = ("margin_", "nu_", "gamma_")
     multiclass = "ovo"
 
     def __init__(
@@ -132,50 +146,31 @@ class LPSVM(ExpansionClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the machines. A sample of weight s counts as s copies, in its cost and in the bound on a_j.
-
-        Raises
-        ------
-        ValueError
-            If the given `C` or `nu` makes the optimum zero or unbounded.
-        """
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)  # which attributes a fit leaves depends on the kernel
-        data = self._training_set(X, y, sample_weight)
-        machines = data.machines(self.multiclass)
+    def _fit(self, data: TrainingSet) -> None:
+        machines, kernel = data.machines(self.multiclass), self._kernel(data.X, self.gamma, data.copies)
         self._check_settings(data, machines)
-        self.gamma_ = resolve_gamma(self.gamma, self.kernel, data.X, data.sample_weight)
+        solutions = []
         with team_of(self.n_jobs) as team:
-            pairs = combinations(self.classes_.tolist(), 2)
-            solutions = [self._fit_machine(data, *job, team) for job in zip(machines, pairs, strict=True)]
-
-        self.intercept_ = np.array([solution.b for solution in solutions])
+            for machine, pair in zip(machines, combinations(self.classes_.tolist(), 2), strict=True):
+                solution = self._solve(data, machine, kernel, team)
+                solutions.append(self._in_place_of_zero(solution, pair) if solution.is_zero else solution)
+        self.gamma_ = kernel.gamma
         self.margin_ = np.array([solution.r for solution in solutions])
         self.nu_ = np.array([solution.nu for solution in solutions])
-        if self._expands_in_features:
-            self.coef_ = np.array([solution.a for solution in solutions])
-        else:
-            self._store_expansion(data, machines, solutions)
-        advice = (
-            "Raise max_iter if it was reached. If not, float64 is the limit: raise tol or nu, or rescale X."
-        )
-        self._certify([solution.certificate for solution in solutions], advice)
-        return self
+        function = self._function(data, kernel, machines, solutions)
+        self._set_fitted(function, [solution.certificate for solution in solutions], ADVICE)
 
     @property
     def _expands_in_features(self) -> bool:
         return self.kernel == "linear" and self.expansion != "samples"
-
-    @property
-    def _kernel(self) -> Kernel:
-        return Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
     def _check_settings(self, data: TrainingSet, machines: list[Machine]) -> None:
         if self.C is not None and self.nu != "auto":
             raise ValueError(f"Give C or nu, not both; got C={self.C} and nu={self.nu}.")
         if self.expansion == "features" and self.kernel != "linear":
             raise ValueError(f'expansion="features" needs kernel="linear"; got kernel={self.kernel!r}.')
+        if self.solver == "pyomo":
+            require_extra("reproduce", 'solver="pyomo"', "pyomo", "highspy")
         largest = max(len(machine.rows) for machine in machines)
         if not self._expands_in_features and largest > MOST_KERNEL_SAMPLES:
             raise ValueError(
@@ -188,7 +183,7 @@ class LPSVM(ExpansionClassifier):
                 f'solver="pyomo" takes programmes of up to {MOST_PYOMO_ENTRIES:,} entries, and this one has '
                 f'{largest:,} rows by {width:,} columns. Use solver="auto".'
             )
-        totals = np.bincount(data.codes[data.codes >= 0], data.weights[data.codes >= 0])
+        totals = np.bincount(data.label_codes + 1, data.weights)[1:]
         if self.C is not None and self.C * totals.min() < 0.5 * (1 - 1e-12):
             raise ValueError(
                 f"C={self.C:g} makes the linear programme unbounded: giving slack to all of class "
@@ -196,64 +191,33 @@ class LPSVM(ExpansionClassifier):
                 f'least 1 / (2 x {totals.min():g}) = {0.5 / totals.min():.3g}. Or leave C out, for nu="auto".'
             )
 
-    def _fit_machine(
-        self, data: TrainingSet, machine: Machine, pair: tuple[Any, ...], team: Team
-    ) -> lp.Solution:
-        """A solution in the units of X: `a` is w, or the a_j y_j of the machine's rows."""
-        rows, y = machine.rows, machine.signs
-        copies = np.ones(len(rows)) if data.sample_weight is None else data.sample_weight[rows]
+    def _solve(self, data: TrainingSet, machine: Machine, kernel: Kernel, team: Team) -> lp.Solution:
+        rows = machine.rows
+        copies = np.ones(len(rows)) if data.given_weights is None else data.given_weights[rows]
         design: lp.Design
         if self._expands_in_features:
-            design = lp.FeatureDesign.of(data.X if len(rows) == len(data.codes) else data.X[rows])
+            design = lp.FeatureDesign.of(data.X if len(rows) == data.X.shape[0] else data.X[rows])
         else:
-            design = lp.SampleDesign.of(
-                self._kernel.matrix(data.X, rows=rows), np.arange(len(y)), copies, team
-            )
+            design = lp.SampleDesign.of(kernel.matrix(data.X, rows), np.arange(len(rows)), copies, team)
+        settings = lp.Settings(
+            C=self.C,
+            nu=None if self.nu == "auto" else float(self.nu),
+            refits_intercept=self.C is None and isinstance(self.class_weight, dict),
+            uses_pyomo=self.solver == "pyomo",
+            tol=self.tol,
+            max_iter=self.max_iter,
+            report=print if self.verbose else None,
+        )
+        return lp.solve_machine(design, machine.signs, machine.weights, copies, settings, team)
 
-        solution = self._solve(design, machine, copies, team)
-        if solution.is_zero:
-            solution = self._handle_zero(solution, pair)
-        if self.C is None and isinstance(self.class_weight, dict):
-            b = lp.best_intercept(design.scores(solution.a), y, machine.weights, solution.r)
-            solution = replace(solution, b=b)
-        if isinstance(design, lp.FeatureDesign):
-            w = np.zeros(data.X.shape[1])
-            w[design.features] = solution.a
-            return replace(solution, a=w, b=solution.b - float(design.origin @ solution.a))
-        return replace(solution, a=solution.a * copies)
-
-    def _solve(self, design: lp.Design, machine: Machine, copies: Floats, team: Team) -> lp.Solution:
-        y = machine.signs
-        if self.C is not None:
-            nu, costs = np.nan, self.C * machine.weights
-        else:
-            if self.nu == "auto":
-                found = self._find_nu(design, y, copies, team)
-                if self.solver == "auto" or found.is_zero:
-                    return found
-            nu = found.nu if self.nu == "auto" else float(self.nu)
-            costs = lp.class_shares(copies, y) / nu
-        if self.solver == "pyomo":
-            from widemargin.programs import margin_lp  # Pyomo is slow to import
-
-            return replace(margin_lp.solve(design, y, costs, self.tol, self.max_iter), nu=nu)
-        return replace(lp.solve(design, y, costs, team=team, **self._options), nu=nu)
-
-    def _find_nu(self, design: lp.Design, y: Floats, copies: Floats, team: Team) -> lp.Solution:
-        # As with a fixed C in an ordinary SVM, the penalty falls in step with the number of samples.
-        penalty = float(np.clip(1 / copies[y > 0].sum() + 1 / copies[y < 0].sum(), *PENALTY_RANGE))
-        return lp.solve(design, y, lp.class_shares(copies, y), penalty=penalty, team=team, **self._options)
-
-    @property
-    def _options(self) -> dict[str, Any]:
-        return {"tol": self.tol, "max_iter": self.max_iter, "report": print if self.verbose else None}
-
-    def _handle_zero(self, solution: lp.Solution, pair: tuple[Any, ...]) -> lp.Solution:
+    def _in_place_of_zero(self, solution: lp.Solution, pair: tuple[Any, ...]) -> lp.Solution:
         """Refuse a setting that was given. If none was, no setting would help: warn, and answer f = 0."""
         classes = f"classes {pair[0]!r} and {pair[1]!r}"
         if self.C is None and self.nu == "auto":
             message = f"The {classes} have the same mean under this kernel, so LPSVM cannot tell them apart."
-            warnings.warn(f"{message} Try another kernel or gamma.", DegenerateModelWarning, stacklevel=5)
+            warnings.warn(
+                f"{message} Try another kernel or gamma.", DegenerateModelWarning, stacklevel=CALLER
+            )
             certificate = Certificate(0.0, True, solution.certificate.n_iter, (0.0,), 0.0)
             return lp.Solution(np.zeros_like(solution.a), 0.0, 0.0, 1.0, certificate, True)
         if self.C is None:
@@ -268,17 +232,15 @@ class LPSVM(ExpansionClassifier):
             f"are not separable with this kernel, and {cause} into the margin. {remedy}"
         )
 
-    def _store_expansion(
-        self, data: TrainingSet, machines: list[Machine], solutions: list[lp.Solution]
-    ) -> None:
-        self._keep_support(data.X, np.flatnonzero(data.codes >= 0))
-        self.dual_coef_ = np.zeros((len(machines), len(self.support_)))
-        for row, machine, solution in zip(self.dual_coef_, machines, solutions, strict=True):
-            row[np.searchsorted(self.support_, machine.rows)] = solution.a
-        if self.kernel == "linear":
-            self.coef_ = np.asarray(self.dual_coef_ @ self.support_vectors_)
-
-    def _machine_scores(self, X: Matrix) -> Floats:
-        if self.kernel == "linear":
-            return linear_scores(X, self.coef_, self.intercept_)
-        return self._expansion_scores(X, self._kernel, self.dual_coef_)
+    def _function(
+        self, data: TrainingSet, kernel: Kernel, machines: list[Machine], solutions: list[lp.Solution]
+    ) -> DecisionFunction:
+        coefficients, intercept = [each.a for each in solutions], np.array([each.b for each in solutions])
+        if self._expands_in_features:
+            return LinearFunction(
+                coef=np.array(coefficients), intercept=intercept, multiclass=self.multiclass
+            )
+        rows = [machine.rows for machine in machines]
+        parts = np.concatenate(coefficients), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+        beta = sparse.csr_array(parts, shape=(len(machines), data.X.shape[0]))
+        return self._expansion(data.X, kernel, np.flatnonzero(data.weights), beta, intercept)

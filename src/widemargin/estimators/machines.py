@@ -2,80 +2,101 @@
 
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Indices, Mask, Matrix
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
     """One binary problem: rows of the training set, their signs (+1 or -1) and their weights."""
 
     rows: Indices
     signs: Floats
     weights: Floats
 
-    def within(self, rows: Indices) -> "Machine":
-        """The same problem on those of its rows that are among `rows`, as for a fold."""
-        kept = np.isin(self.rows, rows, kind="table")
-        return replace(self, rows=self.rows[kept], signs=self.signs[kept], weights=self.weights[kept])
-
     @property
     def only_sign(self) -> float | None:
-        """The constant to answer with if a fold lacks a side (0 if it lacks both), else None."""
+        """The constant to answer with if a fold lacks a side (0 if it lacks both), or else None."""
         has_positives, has_negatives = bool((self.signs > 0).any()), bool((self.signs < 0).any())
         return None if has_positives and has_negatives else float(has_positives - has_negatives)
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Validated input. `X` keeps every row; those of zero weight have code -1 and join no machine."""
+    """Validated input. `X` keeps every row, and those of zero weight join no machine.
+
+    labels           The labels as they were given.
+    classes          The labels that have some weight, in order.
+    label_codes      Each label's position in `classes`, or -1.
+    given_weights    The sample weights as they were given, or None.
+    weights          Sample weight times class weight.
+    is_balanced      Whether the class weights follow from the rows, so that a fold has its own.
+    """
 
     X: Matrix
-    codes: Indices  # positions in `classes_`
-    n_classes: int
-    weights: Floats  # sample weight times class weight
-    sample_weight: Floats | None  # as given: what scores and data-derived defaults are weighted by
+    labels: NDArray[Any]
+    classes: NDArray[Any]
+    label_codes: Indices
+    given_weights: Floats | None
+    weights: Floats
+    is_balanced: bool
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def codes(self) -> Indices:
+        """Each row's position in `classes`, or -1 for a row of zero weight."""
+        return np.where(self.weights > 0, self.label_codes, -1)
+
+    @property
+    def has_class(self) -> Mask:
+        """Whether each class has some weight here. Only a fold can lack one."""
+        return np.bincount(self.codes + 1, minlength=self.n_classes + 1)[1:] > 0
+
+    @property
+    def copies(self) -> Floats | None:
+        """How many samples each row stands for, in defaults that follow the data. None is one each."""
+        is_counted = self.weights > 0
+        if self.given_weights is None:
+            return None if is_counted.all() else is_counted.astype(np.float64)
+        return self.given_weights * is_counted
+
+    def within(self, rows: Indices) -> "TrainingSet":
+        """Return the set that `rows` would make on their own, with these classes and no copy of X."""
+        weights = self.weights * np.bincount(rows, minlength=len(self.weights))
+        if self.is_balanced and weights.any():
+            copies = np.where(weights > 0, 1.0 if self.given_weights is None else self.given_weights, 0.0)
+            copies *= np.bincount(rows, minlength=len(weights))
+            totals = np.bincount(self.label_codes + 1, copies)
+            weights = (
+                copies
+                * copies.sum()
+                / np.count_nonzero(totals)
+                / (totals + (totals == 0))[self.label_codes + 1]
+            )
+        return replace(self, weights=weights)
 
     def machines(self, multiclass: str) -> list[Machine]:
-        """The binary problems, in the order of their outputs.
+        """Return the binary problems, in the order of their outputs.
 
         Two classes give one machine, positive for the second. Otherwise "ovr" gives one for each class,
         and "ovo" one for each pair (0, 1), (0, 2), ..., positive for the pair's second class.
         """
-        if multiclass == "ovr" and self.n_classes > 2:
-            rows = np.flatnonzero(self.codes >= 0)
-            return [self._machine(rows, positive) for positive in range(self.n_classes)]
-        members = [np.flatnonzero(self.codes == code) for code in range(self.n_classes)]
+        codes = self.codes
+
+        def machine(rows: Indices, positive: int) -> Machine:
+            return Machine(rows, np.where(codes[rows] == positive, 1.0, -1.0), self.weights[rows])
+
+        if multiclass == "ovr" or self.n_classes == 2:
+            rows = np.flatnonzero(codes >= 0)
+            return [machine(rows, positive) for positive in range(self.n_classes == 2, self.n_classes)]
+        members = [np.flatnonzero(codes == code) for code in range(self.n_classes)]
         return [
-            self._machine(np.sort(np.concatenate([members[negative], members[positive]])), positive)
+            machine(np.sort(np.concatenate([members[negative], members[positive]])), positive)
             for negative, positive in combinations(range(self.n_classes), 2)
         ]
-
-    def _machine(self, rows: Indices, positive: int) -> Machine:
-        return Machine(rows, np.where(self.codes[rows] == positive, 1.0, -1.0), self.weights[rows])
-
-
-def class_scores(machine_scores: Floats, n_classes: int, multiclass: str) -> Floats:
-    """The decision function, from the machines' outputs (samples x machines)."""
-    if n_classes == 2:
-        return machine_scores[:, 0]
-    if multiclass == "ovr":
-        return machine_scores
-    votes = np.zeros((n_classes, len(machine_scores)))
-    confidence = np.zeros_like(votes)
-    ends = np.arange(n_classes - 1, 1, -1).cumsum()
-    for negative, scores in enumerate(np.split(machine_scores.T, ends)):  # its pairs with each later class
-        wins = scores > 0
-        votes[negative + 1 :] += wins
-        votes[negative] += len(wins) - wins.sum(axis=0)
-        confidence[negative + 1 :] += scores
-        confidence[negative] -= scores.sum(axis=0)
-    # Squeezed into (-1/3, 1/3), confidence breaks ties and never overturns a vote.
-    return (votes + confidence / (3 * (np.abs(confidence) + 1))).T
-
-
-def winners(decisions: Floats) -> Indices:
-    """The code of the class that each row of a decision function chooses."""
-    return (decisions > 0).astype(np.intp) if decisions.ndim == 1 else decisions.argmax(axis=1)

@@ -3,26 +3,29 @@
 import mmap
 from dataclasses import replace
 from time import perf_counter
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import StrOptions
 
 from widemargin.arrays import Floats
-from widemargin.estimators.base import COUNT
-from widemargin.estimators.kernel import KernelSVM
-from widemargin.estimators.linear import ADVICE, BaseLinearSVM, padded
-from widemargin.estimators.machines import Machine
-from widemargin.solvers.certificate import Certificates, NotSeparableError
+from widemargin.errors import NotSeparableError
+from widemargin.estimators.linear import ADVICE, BaseLinearSVM
+from widemargin.estimators.machines import Machine, TrainingSet
+from widemargin.estimators.parameters import COUNT, Constraints, one_of
+from widemargin.formulations import LOSSES, Examples
+from widemargin.kernels import Kernel
+from widemargin.matrix import bulk_origin
+from widemargin.solvers.certificate import Certificates
+from widemargin.solvers.kernel import Machines, Workspace
 from widemargin.solvers.linear import Rows, Solution, Watch, solve
 from widemargin.solvers.projection import Projection
 from widemargin.solvers.recovery import recover
-from widemargin.threads import blas_threads, thread_count
+from widemargin.threads import blas_threads, team_of, thread_count
 
-PROJECTED_BYTES = 2**27  # what n_components="auto" lets the projected data take
-LARGEST_COPY = 2**30  # bytes of a memory-mapped array that may be read into memory to convert it
+PROJECTED_BYTES = 2**27  # n_components="auto" lets the projected data take this much.
+LARGEST_COPY = 2**30  # So many bytes of a memory-mapped array may be read into memory to convert it.
 
 
 class ProjectedSVM(BaseLinearSVM):
@@ -34,6 +37,8 @@ class ProjectedSVM(BaseLinearSVM):
 
     Parameters
     ----------
+    C, loss, fit_intercept
+        As in `LinearSVM`.
     n_components : int or "auto", default="auto"
         The columns of A. "auto" takes as many as fit in 128 MB (at least 16), up to `n_features` and to 256,
         or 1,024 with `refine=False`.
@@ -46,12 +51,14 @@ class ProjectedSVM(BaseLinearSVM):
         Finish on the original data, from the recovered point. `False` is the paper's method: its
         certificate gives the true gap, which is seldom within `tol`, and the fit then warns.
     solver : {"auto", "smo"}, default="auto"
-        For the projected problem. "smo" is the paper's drp-SMO, which needs `fit_intercept=True`; `tol` then
-        bounds that problem's KKT violation.
-    random_state : int, RandomState or None, default=None
-        Draws A.
-    C, loss, fit_intercept, class_weight, tol, max_iter, n_jobs, verbose
+        For the projected problem. "smo" is the solver of `KernelSVM`, which needs `fit_intercept=True`; `tol`
+        then bounds that problem's KKT violation.
+    class_weight, tol, max_iter, n_jobs
         As in `LinearSVM`. `max_iter` limits the projected solve and the refinement each.
+    random_state : int or RandomState, optional
+        Draws A.
+    verbose : bool, default=False
+        Show the iterations and the gap.
 
     Attributes
     ----------
@@ -59,24 +66,37 @@ class ProjectedSVM(BaseLinearSVM):
         As in `LinearSVM`, on the original features.
     n_components_, projection_seed_ : int
         With `projection`, they determine A.
-    projected_coef_ : ndarray of shape (n_machines, n_components_)
-    projected_intercept_ : ndarray of shape (n_machines,)
-    projected_certificate_ : Certificates
+    projected_coef_, projected_intercept_, projected_certificate_
         The projected problem's solution. Before a refinement it is solved only roughly.
     n_passes_ : float
         The rows of X that were read, in units of the whole matrix.
     seconds_ : dict
         The time taken to "project", to "solve" and to "finish" (to recover or to refine).
+
+    References
+    ----------
+    Xi, Zhang, Li, Guan, Chen and Wang, "Linear kernel support vector machine based on dual random
+    projection", Journal of Computer Applications 37(6), 2017.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, y = make_blobs(100, n_features=500, centers=2, random_state=0)
+    >>> model = ProjectedSVM(n_components=20, random_state=0).fit(X, y)
+    >>> model.certificate_.converged, model.score(X, y)
+    (True, 1.0)
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **BaseLinearSVM._parameter_constraints,
-        "n_components": [COUNT, StrOptions({"auto"})],
-        "projection": [StrOptions({"gaussian", "sparse"})],
-        "recovery": [StrOptions({"dual", "none"})],
+        "n_components": [COUNT, one_of("auto")],
+        "projection": [one_of("gaussian", "sparse")],
+        "recovery": [one_of("dual", "none")],
         "refine": ["boolean"],
-        "solver": [StrOptions({"auto", "smo"})],
+        "solver": [one_of("auto", "smo")],
     }
+    _validation: ClassVar[dict[str, Any]] = {"ensure_all_finite": False}  # The check would cost a pass.
+    _stored_attributes = ("n_components_", "projection_seed_")
 
     def __init__(
         self,
@@ -111,15 +131,16 @@ class ProjectedSVM(BaseLinearSVM):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to dense, sparse, DataFrame or memory-mapped input. A sample's weight multiplies its C."""
+    def _training_set(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
         _refuse_to_copy(X)
-        data = self._training_set(X, y, sample_weight, ensure_all_finite=False)  # that would cost a pass
+        return super()._training_set(X, y, sample_weight)
+
+    def _fit(self, data: TrainingSet) -> None:
         if self.solver == "smo" and not self.fit_intercept:
             raise ValueError(
                 'solver="smo" always fits an intercept; use fit_intercept=True or solver="auto".'
             )
-        rows, machines = Rows(data.X), data.machines(self.multiclass)
+        rows, machines = Rows.of(data.X), data.machines(self.multiclass)
         self.n_components_ = self._component_count(rows)
         self.projection_seed_ = int(check_random_state(self.random_state).randint(2**31 - 1))
         projection = Projection(self.projection, self.n_components_, self.projection_seed_)
@@ -137,29 +158,28 @@ class ProjectedSVM(BaseLinearSVM):
         self.projected_coef_ = np.array([each.w for each in projected])
         self.projected_intercept_ = np.array([each.b for each in projected])
         self.projected_certificate_ = Certificates(each.certificate for each in projected)
-        self._adopt(rows, solutions)
-        if self.recovery == "none" and not self.refine and rows.features is not None:
+        coef = None
+        if self.recovery == "none" and not self.refine and not rows.columns.are_all:
             # rp weighs even the features that no training row has.
-            self.coef_ = np.array([projection.lift(each.w, np.arange(rows.n_features)) for each in projected])
+            coef = np.array([projection.lift(each.w, np.arange(rows.columns.width)) for each in projected])
         advice = ADVICE if self.refine else "That is the price of the projection; refine=True closes the gap."
-        self._certify((solution.certificate for solution in solutions), advice)
-        return self
+        self._keep(rows, solutions, advice, coef)
 
     def _component_count(self, rows: Rows) -> int:
         if not isinstance(self.n_components, str):
             return int(self.n_components)
-        affordable = max(PROJECTED_BYTES // (rows.n * rows.X.dtype.itemsize), 16)
-        return min(affordable, 256 if self.refine else 1024, rows.n_features)
+        affordable = max(PROJECTED_BYTES // (rows.n * rows.values.dtype.itemsize), 16)
+        return min(affordable, 256 if self.refine else 1024, rows.columns.width)
 
     def _project(self, rows: Rows, projection: Projection) -> Floats:
         with blas_threads(thread_count(self.n_jobs)), np.errstate(invalid="ignore", over="ignore"):
-            Z = projection.apply(rows.X, rows.features)
+            Z = projection.apply(rows.values, rows.columns.kept)
             rows.require_finite(Z.sum(axis=1))
         return Z
 
     def _solve_projected(self, Z: Floats, machines: list[Machine]) -> list[Solution]:
-        rows, C, tol = Rows(Z), self.C, max(self.tol, 1e-2) if self.refine else self.tol
-        if self.refine and np.isinf(C):  # the original data may be separable when the projected is not
+        rows, C, tol = Rows.of(Z), self.C, max(self.tol, 1e-2) if self.refine else self.tol
+        if self.refine and np.isinf(C):  # The original data may be separable when the projected is not.
             C = 100 / rows.spread
 
         if self.solver == "smo":
@@ -177,24 +197,20 @@ class ProjectedSVM(BaseLinearSVM):
 
     def _smo(self, Z: Floats, machine: Machine, C: float, tol: float) -> Solution:
         """Equations (39) to (44) are the SMO step with a linear kernel on Z, given the right sign in (41)."""
-        model = KernelSVM(
-            C,
-            "linear",
-            loss=self.loss,
-            tol=tol,
-            max_iter=self.max_iter,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        ).fit(Z, *padded(machine, len(Z)))
-        a = np.zeros(len(Z))
-        a[model.support_] = np.abs(model.dual_coef_[0])
-        return Solution(model.coef_[0], float(model.intercept_[0]), a, model.certificate_[0])
+        with team_of(self.n_jobs) as team:
+            workspace = Workspace(Kernel("linear"), Z, team=team, max_steps=self.max_iter)
+            found = LOSSES[self.loss](Examples(*machine, Machines([len(machine.rows)])), C, workspace, tol)
+        beta, origin = found.coefficients(len(Z)), bulk_origin(Z)
+        w = beta.data @ (Z[beta.indices] - origin)
+        return Solution(
+            w, float(found.intercept[0] - w @ origin), abs(beta).toarray()[0], found.certificates(tol)[0]
+        )
 
     def _finish(
         self, rows: Rows, machines: list[Machine], projection: Projection, projected: list[Solution]
     ) -> list[Solution]:
-        features = np.arange(rows.d) if rows.features is None else rows.features
-        is_mapped = _is_mapped(rows.X)
+        features = rows.columns.kept
+        is_mapped = _is_mapped(rows.values)
 
         def work(task: tuple[Machine, Solution], watch: Watch) -> tuple[Solution, float]:
             machine, found = task

@@ -5,56 +5,118 @@ Each CV estimator computes the held-out outputs in its own way, sharing what wor
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import check_scoring, get_scorer_names
-from sklearn.model_selection import check_cv
-from sklearn.utils._param_validation import StrOptions
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
+from sklearn.utils import check_consistent_length
 
-from widemargin.arrays import Floats, Indices
-from widemargin.estimators.machines import TrainingSet, class_scores, winners
+from widemargin.arrays import Floats, Indices, Mask
+from widemargin.decision import class_scores, winners
+from widemargin.estimators.base import CALLER, MarginClassifier
+from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.parameters import COUNT, Constraints, accepts_weights, needs_probabilities, one_of
 
 Fold = tuple[Indices, Indices]
 DEFAULT_FOLDS = 5
+GRID = [COUNT, "array-like", None]
 
 
-class GridSearchMixin:
-    """For a `MarginClassifier` with the parameters `cv` and `scoring`."""
+class Split(NamedTuple):
+    """One fold: the data with weight on its training rows alone, and the rows that are held out."""
 
-    _search_constraints: ClassVar[dict[str, list[Any]]] = {
+    train: TrainingSet
+    test: Indices
+    has_class: Mask
+
+
+class GridSearchMixin(MarginClassifier):
+    """For a classifier with the parameters `cv` and `scoring`. `_search` ends in a fit to all rows."""
+
+    _search_constraints: ClassVar[Constraints] = {
         "cv": ["cv_object"],
-        "scoring": [StrOptions(set(get_scorer_names())), callable, None],
+        "scoring": [one_of(*get_scorer_names()), callable, None],
     }
+    _stored_attributes: ClassVar[tuple[str, ...]] = ("best_params_", "best_score_")
     cv: Any
     scoring: Any
-    classes_: NDArray[Any]
-    multiclass: str
 
-    def _folds(self, data: TrainingSet, groups: ArrayLike | None = None) -> list[Fold]:
-        """Training and held-out rows, without those of zero weight. `cv=None` is stratified five-fold."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Search, and then train on all the data. If that fails, the estimator is left as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples, without missing values. With a precomputed kernel, their square kernel matrix.
+        y : array of shape (n_samples,)
+            Labels of any type, in two classes or more.
+        sample_weight : array of shape (n_samples,), optional
+            Weights for the fits, and for the scores if the scorer takes weights.
+        groups : array of shape (n_samples,), optional
+            Samples of one group stay on one side of every split. A splitter given as `cv` receives them.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._replacing_fit():
+            data = self._training_set(X, y, sample_weight)
+            if needs_probabilities(get_scorer(self.scoring)):
+                raise ValueError(
+                    f"scoring={self.scoring!r} needs probabilities, which {type(self).__name__} lacks. "
+                    'Score decisions, as "roc_auc" does, or use GridSearchCV over CalibratedClassifierCV.'
+                )
+            self._search(data, self._splits(data, groups))
+        return self
+
+    def _search(self, data: TrainingSet, splits: list[Split]) -> None:
+        raise NotImplementedError
+
+    def _splits(self, data: TrainingSet, groups: ArrayLike | None) -> list[Split]:
+        """Return the folds that `GridSearchCV` would take, except those with nothing to train or score."""
+        check_consistent_length(data.labels, groups)
         cv = self.cv
+        rows, splits = np.arange(len(data.labels)), []
         if cv is None:
-            cv = int(np.clip(np.bincount(data.codes[data.codes >= 0]).min(), 2, DEFAULT_FOLDS))
-        splits = check_cv(cv, data.codes, classifier=True).split(data.X, data.codes, groups)
-        rows, counted = np.arange(len(data.codes)), data.codes >= 0
-        folds = [(rows[train][counted[train]], rows[test][counted[test]]) for train, test in splits]
-        return [(train, test) for train, test in folds if len(train) and len(test)]
+            units, codes = rows if groups is None else np.asarray(groups), data.codes
+            fewest = min(len(np.unique(units[codes == code])) for code in range(data.n_classes))
+            cv = min(max(fewest, 2), DEFAULT_FOLDS)
+        if groups is not None and isinstance(cv, Integral):
+            cv = StratifiedGroupKFold(cv)
+        scored = np.ones(len(rows), bool) if data.given_weights is None else data.given_weights > 0
+        for train, test in check_cv(cv, data.labels, classifier=True).split(data.X, data.labels, groups):
+            fold = data.within(rows[train])
+            if (has_class := fold.has_class).sum() > 1 and scored[test].any():
+                splits.append(Split(fold, rows[test], has_class))
+        if not splits:
+            raise ValueError("No fold has two classes to train on. Use more samples, or other folds.")
+        return splits
 
-    def _held_out_score(self, data: TrainingSet, rows: Indices, machine_scores: Floats) -> float:
-        """The score of the machines' outputs (rows x machines) on held-out `rows`."""
-        decisions = class_scores(machine_scores, data.n_classes, self.multiclass)
-        weights = None if data.sample_weight is None else data.sample_weight[rows]
-        if self.scoring in (None, "accuracy"):  # scikit-learn's scorer can take longer than a warm fit
-            return float(np.average(winners(decisions) == data.codes[rows], weights=weights))
-        answers = _Answers(self.classes_, decisions)
-        options = {} if weights is None else {"sample_weight": weights}
-        scorer = check_scoring(answers, self.scoring)
-        return float(scorer(answers, rows[:, None], self.classes_[data.codes[rows]], **options))
+    def _held_out_score(self, split: Split, outputs: Floats) -> float:
+        """Score the machines' outputs (held-out rows x machines)."""
+        data, rows, decisions = split.train, split.test, class_scores(outputs, self.multiclass)
+        if not split.has_class.all():  # A class that was never seen is never predicted.
+            decisions = np.where(split.has_class, decisions, decisions.min() - 1)
+        weights = None if data.given_weights is None else data.given_weights[rows]
+        if self.scoring in (None, "accuracy"):  # scikit-learn's scorer can take longer than a warm fit.
+            return float(np.average(winners(decisions) == data.label_codes[rows], weights=weights))
+        scorer = get_scorer(self.scoring)
+        takes_weights = weights is not None and accepts_weights(scorer)
+        options = {"sample_weight": weights} if takes_weights else {}
+        return float(scorer(_Answers(data.classes, decisions), rows[:, None], data.labels[rows], **options))
 
     def _choose(self, candidates: Sequence[dict[str, Any]], scores: Floats) -> dict[str, Any]:
         """Record `scores` (candidates x folds) and return the best candidate: the first, in a tie."""
@@ -79,7 +141,7 @@ class GridSearchMixin:
     def _warn_of_misses(self, count: int, advice: str) -> None:
         if count:
             message = f"{count} of the search's fits missed their tolerance. {advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=CALLER)
 
 
 class _Answers(ClassifierMixin, BaseEstimator):
@@ -99,8 +161,13 @@ class _Answers(ClassifierMixin, BaseEstimator):
         return self.classes_[winners(self.decisions)]
 
 
-def checked_grid(name: str, values: ArrayLike, finite: bool = True) -> Floats:
-    """A user's grid of positive numbers, ascending and without repeats."""
+def is_count(grid: Any) -> TypeGuard[int | None]:
+    """Tell whether a grid parameter leaves the values to us, by giving only their number or nothing."""
+    return grid is None or isinstance(grid, Integral)
+
+
+def checked_grid(name: str, values: Any, finite: bool = True) -> Floats:
+    """Return a user's grid of positive numbers, ascending and without repeats."""
     try:
         grid = np.unique(np.asarray(values, dtype=np.float64))
     except (TypeError, ValueError):

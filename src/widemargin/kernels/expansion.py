@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise, product
+from itertools import product
 from operator import iadd
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix, Selection
+from widemargin.arrays import Floats, Indices, Matrix, Selection, even_slices
 from widemargin.kernels.matrices import KernelMatrix
 from widemargin.threads import Team
 
@@ -18,9 +19,23 @@ BLOCK_ROWS, BLOCK_COLUMNS = 512, 1000
 FEWEST_TASKS, MOST_SHARED_SUMS = 8, 2**22
 
 
+class Sums(NamedTuple):
+    """Where multiples of kernel rows are added.
+
+    `values` is a flat array of every machine's outputs. Unless `mass` is empty, each row is added to it too,
+    times the largest size among its factors. That bounds what relative errors in the rows can add up to.
+    """
+
+    values: Floats
+    mass: Floats
+
+    def from_column(self, first: int) -> "Sums":
+        return Sums(self.values[first:], self.mass[first:])
+
+
 @dataclass(frozen=True)
 class Terms:
-    """Multiples of kernel rows to add to a flat array of sums, grouped so that each row is read once.
+    """Multiples of kernel rows, grouped so that each row is read once.
 
     For each t in range(*spans[k]), row rows[k] times factors[t] is added from position targets[t] on.
     """
@@ -31,19 +46,19 @@ class Terms:
     factors: Floats
 
     @classmethod
-    def grouped(cls, sorted_rows: Indices, targets: Indices, factors: Floats) -> "Terms":
+    def grouped(cls, sorted_rows: Indices, targets: Indices, factors: Floats) -> Self:
         spans = _runs(sorted_rows)
         return cls(sorted_rows[spans[:, 0]], spans, targets, factors)
 
     def __getitem__(self, rows: Selection) -> "Terms":
         return Terms(self.rows[rows], self.spans[rows], self.targets, self.factors)
 
-    def add_stored(self, store: Floats, slots: Indices, columns: slice, sums: Floats) -> None:
+    def add_stored(self, store: Floats, slots: Indices, columns: slice, sums: Sums) -> None:
         """Add the rows, whose values are store[slots, columns]."""
-        _add_rows(store, slots, columns.start, columns.stop, self.spans, self.targets, self.factors, sums)
+        _add_rows(store, slots, columns.start, columns.stop, self.spans, self.targets, self.factors, *sums)
 
     def add_computed(
-        self, K: KernelMatrix, columns: Selection, sums: Floats, keep: tuple[Floats, Indices] | None = None
+        self, K: KernelMatrix, columns: Selection, sums: Sums, keep: tuple[Floats, Indices] | None = None
     ) -> None:
         """Compute the rows' `columns` and add them. `keep` is a store and each row's slot in it, or -1."""
         if not len(self.rows):
@@ -54,40 +69,47 @@ class Terms:
             self[part].add_stored(block, np.arange(len(block)), slice(0, block.shape[1]), sums)
             if keep is not None:
                 _keep_rows(block, keep[1][part], keep[0])
-            del block  # the next one then takes the same memory, which is in the processor's cache
+            del block  # The next block then takes the same memory, which is in the processor's cache.
+
+
+class Expansion:
+    """Coefficients (machines x kernel rows), sorted once so that they can be applied to many matrices."""
+
+    def __init__(self, coefficients: Matrix) -> None:
+        entries = sparse.csc_array(coefficients, dtype=np.float64).tocoo()
+        self.n_machines = entries.shape[0]
+        self.terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64), entries.data)
+
+    def __call__(self, K: KernelMatrix, team: Team | None = None, columns: Indices | None = None) -> Floats:
+        """Return coefficients @ K[:, columns], summed in float64."""
+        width = K.shape[1] if columns is None else len(columns)
+        terms = Terms(self.terms.rows, self.terms.spans, self.terms.targets * width, self.terms.factors)
+        # With few tiles of columns, the rows are shared out too. The shape alone decides how, so that the
+        # number of threads cannot change a result.
+        tiles, size = even_slices(width, BLOCK_COLUMNS), self.n_machines * width
+        count = min(FEWEST_TASKS // max(len(tiles), 1), MOST_SHARED_SUMS // (size + 1)) or 1
+        shares = even_slices(len(terms.rows), max(len(terms.rows) // count + 1, BLOCK_ROWS)) or [slice(0)]
+        sums, no_mass = np.zeros((len(shares), size)), np.empty(0, K.dtype)
+
+        def add(task: tuple[int, slice]) -> None:
+            share, tile = task
+            own = tile if columns is None else columns[tile]
+            terms[shares[share]].add_computed(K, own, Sums(sums[share, tile.start :], no_mass))
+
+        (team or Team()).map(add, list(product(range(len(shares)), tiles)))
+        return reduce(iadd, sums).reshape(self.n_machines, width)
 
 
 def expand(
     K: KernelMatrix, coefficients: Matrix, team: Team | None = None, columns: Indices | None = None
 ) -> Floats:
-    """coefficients @ K[:, columns], summed in float64. Rows whose coefficients are zero are not computed."""
-    entries = sparse.csc_array(coefficients, dtype=np.float64).tocoo()
-    width = K.shape[1] if columns is None else len(columns)
-    terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64) * width, entries.data)
-    # With few tiles of columns, the rows are shared out too: by the shape alone, so threads change no result.
-    tiles = even_slices(width, BLOCK_COLUMNS)
-    count = min(FEWEST_TASKS // max(len(tiles), 1), MOST_SHARED_SUMS // (entries.shape[0] * width + 1)) or 1
-    shares = even_slices(len(terms.rows), max(len(terms.rows) // count + 1, BLOCK_ROWS)) or [slice(0)]
-    sums = np.zeros((len(shares), entries.shape[0] * width))
-
-    def add(task: tuple[int, slice]) -> None:
-        share, tile = task
-        own = tile if columns is None else columns[tile]
-        terms[shares[share]].add_computed(K, own, sums[share, tile.start :])
-
-    (team or Team()).map(add, list(product(range(len(shares)), tiles)))
-    return reduce(iadd, sums).reshape(entries.shape[0], width)
-
-
-def even_slices(length: int, most: int) -> list[slice]:
-    """The fewest slices, of nearly equal size and none above `most`, that cover `length`."""
-    count = -(-length // most)
-    return [slice(a, b) for a, b in pairwise(length * k // max(count, 1) for k in range(count + 1))]
+    """Return coefficients @ K[:, columns] in float64. Rows whose coefficients are zero are not computed."""
+    return Expansion(coefficients)(K, team, columns)
 
 
 @njit(cache=True, nogil=True)
 def _runs(values: Indices) -> Indices:
-    """The start and the end of each run of equal values."""
+    """Return the start and the end of each run of equal values."""
     spans, count = np.empty((len(values), 2), np.int64), 0
     for t in range(len(values)):
         if t == 0 or values[t] != values[t - 1]:
@@ -107,13 +129,18 @@ def _add_rows(
     targets: Indices,
     factors: Floats,
     sums: Floats,
+    mass: Floats,
 ) -> None:
     for k in range(len(slots)):
-        row = store[slots[k], first:last]
+        row, largest = store[slots[k], first:last], 0.0
         for term in range(spans[k, 0], spans[k, 1]):
             target, factor = sums[targets[term] : targets[term] + len(row)], factors[term]
+            largest = max(largest, abs(factor))
             for j in range(len(row)):
                 target[j] += factor * row[j]
+        weight = mass.dtype.type(largest)
+        for j in range(len(row) if len(mass) else 0):
+            mass[j] += weight * row[j]
 
 
 @njit(cache=True, nogil=True)

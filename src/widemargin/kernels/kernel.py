@@ -2,26 +2,62 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from widemargin.arrays import Floats, Indices, Matrix, column_moments
-from widemargin.kernels.matrices import CalledMatrix, DistanceMatrix, GivenMatrix, KernelMatrix, PowerMatrix
-from widemargin.kernels.points import bulk_origin, embed
+from widemargin.kernels.distances import PotentialMatrix, RBFMatrix
+from widemargin.kernels.matrices import CalledMatrix, GivenMatrix, KernelMatrix
+from widemargin.kernels.powers import LinearMatrix, PolynomialMatrix
 
-KERNEL_NAMES = frozenset({"linear", "poly", "rbf", "potential", "precomputed"})
+
+class Family(NamedTuple):
+    """What the rest of the package needs to know about a kind of kernel."""
+
+    matrix: Any  # This `KernelMatrix` class has `of(kernel, X, rows, dtype, centre)`.
+    gamma_power: float | None  # Gamma multiplies a squared length to this power. None is no gamma.
+    suits_float32: bool
+
+
+KERNELS = {
+    "linear": Family(LinearMatrix, None, suits_float32=True),
+    "poly": Family(PolynomialMatrix, 1.0, suits_float32=True),
+    "rbf": Family(RBFMatrix, 1.0, suits_float32=True),
+    "potential": Family(PotentialMatrix, 0.5, suits_float32=False),  # Its square root magnifies rounding.
+    "precomputed": Family(GivenMatrix, None, suits_float32=False),
+}
+_CALLED = Family(CalledMatrix, None, suits_float32=False)
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """One of these, or a function of two sets of rows that returns their kernel matrix.
+    """A kernel function with its parameters. Call it on two sets of rows for their kernel matrix.
 
-    linear       u.v
-    poly         (gamma u.v + coef0)^degree
-    rbf          exp(-gamma |u - v|^2)
-    potential    exp(-gamma |u - v|), equation 36 of Cortes & Vapnik with gamma = 1 / sigma
-    precomputed  a sample is its row of kernel values with the training samples
+    Parameters
+    ----------
+    name : str or callable, default="rbf"
+        One of these, or a function of two sets of rows that returns their kernel matrix::
+
+            linear       u.v
+            poly         (gamma u.v + coef0)^degree
+            rbf          exp(-gamma |u - v|^2)
+            potential    exp(-gamma |u - v|), equation 36 of Cortes & Vapnik with gamma = 1 / sigma
+            precomputed  a sample is its row of kernel values with the training samples
+
+    gamma : float, default=1.0
+        The scale of inner products or distances.
+    degree : int, default=3
+        The polynomial's degree.
+    coef0 : float, default=0.0
+        The polynomial's constant.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Kernel("poly", degree=2, coef0=1.0)(np.array([[1.0, 2.0]]), np.array([[3.0, 0.0]]))
+    array([[16.]])
     """
 
     name: str | Callable[[Matrix, Matrix], Matrix] = "rbf"
@@ -29,52 +65,61 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not callable(self.name) and self.name not in KERNELS:
+            raise ValueError(f"There is no kernel {self.name!r}. The kernels are {', '.join(KERNELS)}.")
+
     def __call__(self, A: Matrix, B: Matrix | None = None) -> Floats:
-        """The whole matrix K(A, B), in float64."""
-        return self.matrix(A, B).block()
+        """Return the whole matrix K(A, B) in float64. Without `B`, it is K(A, A)."""
+        K = self.matrix(A)
+        return (K if B is None else K.against(B)).block()
 
     def matrix(
-        self,
-        A: Matrix,
-        B: Matrix | None = None,
-        *,
-        rows: Indices | None = None,
-        dtype: DTypeLike = np.float64,
-        centre: bool = False,
+        self, X: Matrix, rows: Indices | None = None, dtype: DTypeLike = np.float64, centre: bool = False
     ) -> KernelMatrix:
-        """K(A[rows], B), to be computed on demand. Without `B`, it is K(A[rows], A[rows]).
+        """Return the square kernel matrix of some samples, whose values are computed on demand.
 
-        `centre` moves a linear kernel's origin to `bulk_origin(A)`, which saves its digits and changes
-        nothing but the intercept of an SVM. A precomputed kernel reads only `rows` and `B`, if it has `B`.
+        Parameters
+        ----------
+        X : array or CSR matrix of shape (n_samples, n_features)
+            The data.
+        rows : array of int, optional
+            The samples to take, in order. By default all.
+        dtype : float64 or float32, default=float64
+            The precision to compute in.
+        centre : bool, default=False
+            Move a linear kernel's origin to `bulk_origin(X)`. That saves its digits, and changes nothing but
+            the intercept of a machine whose coefficients sum to zero.
+
+        Returns
+        -------
+        KernelMatrix
+            Its `against` gives the matrix between these samples and others.
         """
-        rows = np.arange(A.shape[0]) if rows is None else rows
-        if callable(self.name):
-            return CalledMatrix(self.name, A[rows], B)
-        if self.name == "precomputed":
-            return GivenMatrix(A, rows, rows) if B is None else GivenMatrix(B, rows, np.arange(B.shape[0]))
-        if self.name == "linear":
-            return PowerMatrix(*embed(A, B, rows, bulk_origin(A) if centre else None, 1.0, dtype), 1, 0.0)
-        if self.name == "poly":
-            return PowerMatrix(*embed(A, B, rows, None, self.gamma**0.5, dtype), self.degree, self.coef0)
-        if self.name == "rbf":
-            return DistanceMatrix(*embed(A, B, rows, bulk_origin(A), self.gamma**0.5, dtype), squared=True)
-        return DistanceMatrix(*embed(A, B, rows, bulk_origin(A), self.gamma, dtype), squared=False)
+        rows = np.arange(X.shape[0]) if rows is None else rows
+        return self.family.matrix.of(self, X, rows, np.dtype(dtype), centre)
+
+    @property
+    def family(self) -> Family:
+        """What kind of kernel it is."""
+        return _CALLED if callable(self.name) else KERNELS[self.name]
 
     @property
     def has_gamma(self) -> bool:
-        return self.name in ("poly", "rbf", "potential")
+        """Whether its values depend on `gamma`."""
+        return self.family.gamma_power is not None
 
     @property
-    def suits_float32(self) -> bool:
-        """The potential's square root magnifies rounding, and users' own values are taken as they come."""
-        return self.name in ("linear", "poly", "rbf")
+    def is_indefinite(self) -> bool:
+        """Whether it is known to make problems that are not convex. Users' own kernels are trusted."""
+        return self.name == "poly" and self.coef0 < 0 and self.degree > 1
 
 
-def resolve_gamma(gamma: float | str, kernel: object, X: Matrix, weights: Floats | None = None) -> float:
-    """A number for "scale" and "auto", which mean what they do in scikit-learn's `SVC`."""
+def resolve_gamma(gamma: float | str, kernel: Any, X: Matrix, weights: Floats | None = None) -> float:
+    """Return a number for "scale" and "auto", which mean what they do in scikit-learn's `SVC`."""
     if not isinstance(gamma, str):
         return float(gamma)
-    if kernel not in ("poly", "rbf", "potential"):
+    if (power := Kernel(kernel).family.gamma_power) is None:
         return 1.0
     variance = 1.0
     if gamma == "scale":
@@ -83,5 +128,4 @@ def resolve_gamma(gamma: float | str, kernel: object, X: Matrix, weights: Floats
             variance = float(variances.mean() + means.var())
         if not np.isfinite(variance):
             raise ValueError("The variance of X overflows float64. Rescale the features.")
-    value = 1 / (X.shape[1] * variance) if variance > 0 else 1.0
-    return value**0.5 if kernel == "potential" else value  # its distance is not squared
+    return (1 / (X.shape[1] * variance)) ** power if variance > 0 else 1.0

@@ -2,123 +2,198 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement, product
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix, Selection
-from widemargin.kernels.points import DeferredPoints, Points
+from widemargin.arrays import Floats, Indices, Matrix, Selection, even_slices
+from widemargin.kernels.points import DeferredPoints, Embedding, Points
+from widemargin.threads import Team
+
+if TYPE_CHECKING:
+    from widemargin.kernels.kernel import Kernel
 
 ALL = slice(None)
-Side: TypeAlias = Points | DeferredPoints
+TILE = 400  # A square block of this side keeps BLAS near its peak, and fits in the processor's cache.
+OTHER_ROUNDINGS = 16  # Embedding two points and applying a kernel round no more often than this.
+
+
+class Rounding(NamedTuple):
+    """Bounds on the error of the computed values of a square kernel matrix, with an entry for each sample.
+
+    |K[i, j]| is at most sizes[i] * sizes[j]. In the worst case, its error is at most absolute[i] * sizes[j],
+    and at most relative[i] times the computed value. Errors that are independent add up to far less: about
+    typical[i] * sizes[j] times the precision's machine epsilon.
+    """
+
+    sizes: Floats
+    absolute: Floats
+    relative: Floats
+    typical: Floats
 
 
 class KernelMatrix(ABC):
     """The kernel between two fixed sets of samples."""
 
-    shape: tuple[int, int]
-    dtype: np.dtype = np.dtype(np.float64)
-    depth = 0  # the length of the dense products behind its values
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(np.float64)
 
     @abstractmethod
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
-        """K[rows][:, columns], as a new C-ordered array."""
+        """Return K[rows][:, columns] as a new C-ordered array."""
+
+    @abstractmethod
+    def against(self, X: Matrix) -> "KernelMatrix":
+        """Return the matrix with the same rows, and a column for each sample of `X`."""
+
+    def prepared(self) -> "KernelMatrix":
+        """Return the same matrix, with all the work that its rows need done now, at a cost in memory."""
+        return self
 
     def on_columns(self, columns: Selection) -> Callable[[Selection], Floats]:
-        """`block` for these columns, for when it will be asked for many sets of rows."""
+        """Return `block` for these columns, for when it will be asked for many sets of rows."""
         return lambda rows: self.block(rows, columns)
 
     def diagonal(self) -> Floats:
-        """K(x, x) for the samples of a square matrix, in float64."""
-        parts = [slice(start, start + 64) for start in range(0, self.shape[0], 64)]
+        """Return K(x, x) for the samples of a square matrix, in float64."""
+        parts = even_slices(self.shape[0], 64)
         return np.concatenate([self.block(part, part).diagonal() for part in parts], dtype=np.float64)
 
-    def magnitudes(self) -> Floats:
-        """A number for each row that grows with the rounding in its values."""
-        return self.diagonal()
+    def rounding(self) -> Rounding:
+        """Bound the errors of a square matrix. By default, its values are taken as exact."""
+        sizes, exact = np.abs(self.diagonal()) ** 0.5, np.zeros(self.shape[0])
+        return Rounding(np.where(sizes > 0, sizes, sizes.mean()), exact, exact, exact)
+
+    def outputs(self, support: Indices, coefficients: Floats, others: Indices, team: Team) -> Floats:
+        """Return coefficients @ K[support] at the columns `support` and then `others`, for a square matrix.
+
+        Each value between two members of `support` is computed once, and used for both.
+        """
+        samples, own = np.concatenate([support, others]), even_slices(len(support), TILE)
+        rest = [slice(len(support) + s.start, len(support) + s.stop) for s in even_slices(len(others), TILE)]
+        tiles = [*combinations_with_replacement(own, 2), *product(own, rest)]
+
+        def multiply(tile: tuple[slice, slice]) -> list[tuple[slice, Floats]]:
+            down, across = tile
+            rows = samples[down]
+            block = self.block(rows, rows if across is down else samples[across])
+            is_mirrored = down.stop <= across.start < len(support)
+            mirrored = [(down, block @ coefficients[across])] if is_mirrored else []
+            return [(across, coefficients[down] @ block), *mirrored]
+
+        sums = np.zeros(len(samples))
+        for parts in team.map(multiply, tiles):
+            for place, part in parts:
+                sums[place] += part
+        return sums
 
 
-class _ProductMatrix(KernelMatrix):
-    def __init__(self, left: Side, right: Side) -> None:
-        self.left, self.right = left, right
-        self.shape, self.dtype = (len(left), len(right)), left.dtype
-        self.depth = left.depth
+@dataclass(frozen=True, eq=False)
+class ProductMatrix(KernelMatrix):
+    """A kernel whose values follow from the inner products of embedded samples."""
 
-    def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
-        left = self.left[rows]
-        # Given one array twice, NumPy computes half of the symmetric product.
-        return self._between(
-            left, left if rows is columns and self.left is self.right else self.right[columns]
-        )
+    kernel: "Kernel"
+    embedding: Embedding
+    left: Points | DeferredPoints
+    right: Points | DeferredPoints
 
-    def on_columns(self, columns: Selection) -> Callable[[Selection], Floats]:
-        right = self.right[columns]
-        return lambda rows: self._between(self.left[rows], right)
-
-    def magnitudes(self) -> Floats:
-        return self.left.squared_norms
+    @classmethod
+    def embedded(
+        cls, kernel: "Kernel", X: Matrix, rows: Indices, origin: Floats, scale: float, dtype: np.dtype
+    ) -> Self:
+        embedding = Embedding.suited_to(X, origin, scale, dtype)
+        points = embedding.points(X, rows)
+        return cls(kernel, embedding, points, points)
 
     @abstractmethod
-    def _between(self, left: Points, right: Points) -> Floats: ...
+    def between(self, left: Points, right: Points) -> Floats:
+        """Return the kernel's values between two sets of points."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.left.rows), len(self.right.rows)
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.embedding.dtype
+
+    def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
+        left = self.left.select(rows)
+        # Given one array twice, NumPy computes only half of the symmetric product.
+        is_symmetric = rows is columns and self.left is self.right
+        return self.between(left, left if is_symmetric else self.right.select(columns))
+
+    def against(self, X: Matrix) -> KernelMatrix:
+        return replace(self, right=self.embedding.points(X, np.arange(X.shape[0])))
+
+    def prepared(self) -> KernelMatrix:
+        left = self.left.select(ALL)
+        return replace(self, left=left, right=left if self.right is self.left else self.right)
+
+    def on_columns(self, columns: Selection) -> Callable[[Selection], Floats]:
+        right = self.right.select(columns)
+        return lambda rows: self.between(self.left.select(rows), right)
+
+    @cached_property
+    def roundings(self) -> Floats:
+        """How often a value of each row can be rounded. A product with zero adds nothing, exactly."""
+        return self.left.nonzeros + float(OTHER_ROUNDINGS)
+
+    @property
+    def roundoff(self) -> float:
+        """The largest relative error of one rounding, with room for the float64 steps of the embedding."""
+        return float(np.finfo(self.dtype).eps) / 2 + 2 * float(np.finfo(np.float64).eps)
 
 
-class PowerMatrix(_ProductMatrix):
-    """(u.v + offset)^degree."""
-
-    def __init__(self, left: Side, right: Side, degree: int, offset: float) -> None:
-        super().__init__(left, right)
-        self.degree, self.offset = int(degree), self.dtype.type(offset)
-
-    def _between(self, left: Points, right: Points) -> Floats:
-        values = left.inner_products(right)
-        if self.degree != 1 or self.offset:
-            _raise_to_power(values, self.offset, self.degree)
-        return values
-
-    def diagonal(self) -> Floats:
-        with np.errstate(over="ignore"):
-            return (self.left.squared_norms.astype(np.float64) + self.offset) ** self.degree
-
-
-class DistanceMatrix(_ProductMatrix):
-    """exp(-|u - v|^2), or exp(-|u - v|)."""
-
-    def __init__(self, left: Side, right: Side, squared: bool) -> None:
-        super().__init__(left, right)
-        self.squared = squared
-        limits = np.finfo(self.dtype)
-        self.resolution = 4 * limits.eps if squared else 64 * limits.eps
-        self.farthest = -np.log(limits.tiny) - 8  # subnormal results would be slow
-
-    def _between(self, left: Points, right: Points) -> Floats:
-        values = left.inner_products(right)
-        norms = left.squared_norms, right.squared_norms
-        _negative_distances(values, *norms, self.squared, self.resolution, self.farthest)
-        return np.exp(values, out=values)
-
-    def diagonal(self) -> Floats:
-        return np.where(np.isfinite(self.left.squared_norms), 1.0, np.inf)
-
-
+@dataclass(frozen=True, eq=False)
 class GivenMatrix(KernelMatrix):
     """Values from the user's array, which has a row for each of our columns."""
 
-    def __init__(self, values: Matrix, rows: Indices, columns: Indices) -> None:
-        self.values, self.rows, self.columns = values, rows, columns
-        self.shape = len(rows), len(columns)
+    values: Matrix
+    rows: Indices
+    columns: Indices
+
+    @classmethod
+    def of(cls, kernel: "Kernel", X: Matrix, rows: Indices, dtype: np.dtype, centre: bool) -> Self:
+        return cls(X, rows, rows)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.columns)
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         return _as_block(self.values[np.ix_(self.columns[columns], self.rows[rows])].T)
 
+    def against(self, X: Matrix) -> KernelMatrix:
+        return GivenMatrix(X, self.rows, np.arange(X.shape[0]))
 
+
+@dataclass(frozen=True, eq=False)
 class CalledMatrix(KernelMatrix):
     """Values from the user's function."""
 
-    def __init__(self, function: Callable[[Matrix, Matrix], Matrix], A: Matrix, B: Matrix | None) -> None:
-        self.function, self.A, self.B = function, A, A if B is None else B
-        self.shape = self.A.shape[0], self.B.shape[0]
+    function: Callable[[Matrix, Matrix], Matrix]
+    A: Matrix
+    B: Matrix
+
+    @classmethod
+    def of(cls, kernel: "Kernel", X: Matrix, rows: Indices, dtype: np.dtype, centre: bool) -> Self:
+        assert callable(kernel.name)
+        samples = X[rows]
+        return cls(kernel.name, samples, samples)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.A.shape[0], self.B.shape[0]
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         A, B = self.A[rows], self.B[columns]
@@ -132,36 +207,9 @@ class CalledMatrix(KernelMatrix):
             raise ValueError("The kernel function returned NaN or infinity.")
         return values
 
+    def against(self, X: Matrix) -> KernelMatrix:
+        return replace(self, B=X)
+
 
 def _as_block(values: Matrix) -> Floats:
     return np.array(values.toarray() if sparse.issparse(values) else values, dtype=np.float64, order="C")
-
-
-@njit(cache=True, nogil=True)
-def _raise_to_power(values: Floats, offset: float, degree: int) -> None:
-    # One pass over a row for each factor: unlike a call to pow, these loops are vectorised.
-    base = np.empty_like(values[0]) if len(values) else np.empty(0, values.dtype)
-    for i in range(len(values)):
-        row = values[i]
-        for j in range(len(row)):
-            base[j] = row[j] + offset
-            row[j] = 1
-        for _ in range(degree):
-            for j in range(len(row)):
-                row[j] *= base[j]
-
-
-@njit(cache=True, nogil=True, fastmath={"nsz", "contract"})
-def _negative_distances(
-    products: Floats, left: Floats, right: Floats, squared: bool, resolution: float, farthest: float
-) -> None:
-    zero = resolution - resolution  # in the working precision
-    for i in range(len(left)):
-        row, norm = products[i], left[i]
-        for j in range(len(right)):
-            norms = norm + right[j]
-            distance = norms - row[j] - row[j]
-            distance = zero if distance < resolution * norms else distance  # so little is only rounding
-            if not squared:
-                distance = np.sqrt(distance)
-            row[j] = -(distance if distance < farthest else farthest)

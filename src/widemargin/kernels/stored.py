@@ -5,21 +5,25 @@ from itertools import combinations, product
 import numpy as np
 from numba import njit
 
-from widemargin.arrays import Floats, Indices, Selection
-from widemargin.kernels.expansion import even_slices
-from widemargin.kernels.matrices import ALL, KernelMatrix
+from widemargin.arrays import Floats, Indices, Matrix, Selection, even_slices
+from widemargin.kernels.matrices import ALL, TILE, KernelMatrix
 from widemargin.threads import Team
-
-TILE = 400
 
 
 class StoredMatrix(KernelMatrix):
     """All of a square matrix, for when its entries would otherwise be computed many times each."""
 
     def __init__(self, K: KernelMatrix, team: Team) -> None:
-        self.shape, self.dtype, self.source = K.shape, K.dtype, K
-        self.positions = np.arange(K.shape[0])
+        self.source, self.positions = K, np.arange(K.shape[0])
         self.values = whole_square(K, self.positions, team)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.values.dtype
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         rows, columns = self.positions[rows], self.positions[columns]
@@ -27,11 +31,8 @@ class StoredMatrix(KernelMatrix):
         _gather(self.values, rows, columns, block)
         return block
 
-    def diagonal(self) -> Floats:
-        return self.values.diagonal().astype(np.float64)
-
-    def magnitudes(self) -> Floats:
-        return self.source.magnitudes()
+    def against(self, X: Matrix) -> KernelMatrix:
+        return self.source.against(X)
 
 
 class MovingSquare:
@@ -40,35 +41,35 @@ class MovingSquare:
     Up to `capacity` values it grows in place, and takes memory only as it does.
     """
 
-    def __init__(self, K: KernelMatrix, rows: Indices, capacity: int = 0) -> None:
-        self.K, self.rows, self.capacity = K, rows, capacity
+    def __init__(self, rows: Indices, capacity: int, dtype: np.dtype) -> None:
+        self.rows, self.capacity, self.dtype = rows, capacity, dtype
         self.release()
 
     def release(self) -> None:
-        self.members, self.side, self._space = self.rows[:0], 0, np.empty(0, self.K.dtype)
+        self.members, self.side, self._space = self.rows[:0], 0, np.empty(0, self.dtype)
 
     @property
     def area(self) -> int:
         return self.side**2
 
-    def move_to(self, members: Indices, team: Team) -> tuple[Indices, Floats]:
-        """The members, reordered, and an array with their matrix in its corner until the next call."""
+    def move_to(self, K: KernelMatrix, members: Indices, team: Team) -> tuple[Indices, Floats]:
+        """Return the members, reordered, and an array with their matrix in its corner until the next call."""
         size = len(members)
-        if size <= TILE or isinstance(self.K, StoredMatrix):  # as quick to take anew
+        if size <= TILE or isinstance(K, StoredMatrix):  # It is as quick to take it anew.
             rows = self.rows[members]
-            return members, self.K.block(rows, rows)
+            return members, K.block(rows, rows)
         old = self.members[:size]
         if size > self.side:
             previous = self._values
             if size**2 > len(self._space):
-                self._space = np.empty(max(size**2, self.capacity), self.K.dtype)
+                self._space = np.empty(max(size**2, self.capacity), self.dtype)
             self.side = size
             _copy_corner(previous, self._values, len(old))
         stays = np.isin(old, members, kind="table")
         kept, fresh = np.flatnonzero(stays), np.append(np.flatnonzero(~stays), np.arange(len(old), size))
         self.members = np.empty(size, np.int64)
         self.members[kept], self.members[fresh] = old[stays], members[~np.isin(members, old, kind="table")]
-        _fill(self._values, self.K, self.rows[self.members], fresh, kept, team)
+        _fill(self._values, K, self.rows[self.members], fresh, kept, team)
         return self.members, self._values
 
     @property
@@ -77,7 +78,7 @@ class MovingSquare:
 
 
 def whole_square(K: KernelMatrix, rows: Indices, team: Team) -> Floats:
-    """K[rows][:, rows]."""
+    """Return K[rows][:, rows], computed from one triangle."""
     values, places = np.empty((len(rows), len(rows)), K.dtype), np.arange(len(rows))
     _fill(values, K, rows, places, places[:0], team)
     return values
@@ -94,7 +95,8 @@ def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: 
         )
 
     new, old = ([places[part] for part in even_slices(len(places), TILE)] for places in (fresh, kept))
-    team.map(fill, [*product(new, old), *combinations(new, 2), *zip(new, new, strict=True)])  # cheapest last
+    # The cheap tiles on the diagonal go last, so that the threads finish together.
+    team.map(fill, [*product(old, new), *combinations(new, 2), *zip(new, new, strict=True)])
 
 
 @njit(cache=True, nogil=True)
@@ -119,7 +121,7 @@ def _scatter(block: Floats, rows: Indices, columns: Indices, out: Floats, mirror
 
 @njit(cache=True, nogil=True)
 def _copy_corner(source: Floats, target: Floats, size: int) -> None:
-    """From the last row up, so that `target` may be the same memory with longer rows."""
+    """Copy from the last row up, so that `target` may be the same memory with longer rows."""
     row = np.empty(size, source.dtype)
     for i in range(size - 1, -1, -1):
         old, new = source[i], target[i]

@@ -1,71 +1,148 @@
-"""The fitted machines in a model file: from an estimator to plain arrays, and back."""
+"""The fitted machines in a model file: from an estimator to plain values and arrays, and back."""
 
+from dataclasses import asdict
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from widemargin.estimators.kernel import KernelSVM
-from widemargin.estimators.linear import LinearSVM
+import widemargin
+from widemargin.decision import DecisionFunction, KernelExpansion, LinearFunction
+from widemargin.estimators.base import MarginClassifier
 from widemargin.kernels import Kernel
-from widemargin.solvers.certificate import Certificate, Certificates
+from widemargin.solvers.certificate import Certificate
 
-KERNELS = ("poly", "rbf", "potential")
 CERTIFIED = ("objective", "converged", "n_iter", "dual_objective", "violation", "rounding")
+# Format 1 names no estimator, but its files from the command line name their method.
+FORMAT_1_METHODS = {"kernel": "KernelSVM", "lp": "LPSVM", "lq": "LqSVM", "projected": "ProjectedSVM"}
 
 
-def stored(estimator: Any) -> dict[str, Any]:
-    """The keys of a model file's document that hold the estimator."""
-    certificates = [{key: getattr(each, key) for key in CERTIFIED} for each in estimator.certificate_]
-    return {"machines": _describe(estimator), "certificates": certificates}
-
-
-def _describe(estimator: Any) -> dict[str, Any]:
-    machines = {"multiclass": estimator.multiclass, "intercept": estimator.intercept_}
-    name = getattr(estimator, "kernel", "linear")
-    if name == "linear":
-        return machines | {"coef": estimator.coef_}
-    if name not in KERNELS:
-        raise ValueError("A model file cannot hold a precomputed kernel or a Python function.")
-    gamma = estimator.kernel_.gamma if hasattr(estimator, "kernel_") else estimator.gamma_
-    coefficients = getattr(estimator, "sparse_dual_coef_", None)
-    return machines | {
-        "kernel": {"name": name, "gamma": gamma, "degree": estimator.degree, "coef0": estimator.coef0},
-        "precision": np.dtype(getattr(estimator, "precision_", "float64")).name,
-        "support_vectors": estimator.support_vectors_,
-        "dual_coef": sparse.csr_matrix(estimator.dual_coef_) if coefficients is None else coefficients,
+def stored(estimator: MarginClassifier) -> dict[str, Any]:
+    """Return the keys of a model file's document that hold the estimator."""
+    attributes = [name for name in _stored_attributes(type(estimator)) if hasattr(estimator, name)]
+    public = next(cls for cls in type(estimator).__mro__ if cls.__name__ in widemargin.__all__)
+    return {
+        "machines": _stored_function(estimator.function_),
+        "certificates": [{key: getattr(each, key) for key in CERTIFIED} for each in estimator.certificate_],
+        "estimator": {
+            "name": public.__name__,
+            "parameters": _stored_parameters(estimator._fitted_params, public),
+            "attributes": {name: _stored_attribute(getattr(estimator, name)) for name in attributes},
+        },
     }
 
 
-def restored(document: dict[str, Any], width: int) -> Any:
-    """The estimator that a document holds, for `width` features. Parts that disagree raise ValueError."""
-    classes, machines = document["classes"], document["machines"]
-    count = (
-        len(classes) * (len(classes) - 1) // 2
-        if machines["multiclass"] == "ovo" or len(classes) == 2
-        else len(classes)
-    )
-    shapes: list[tuple[Any, tuple[int, ...]]] = [(machines["intercept"], (count,))]
+def restored(document: dict[str, Any], width: int) -> MarginClassifier:
+    """Return the estimator that a document holds, for `width` features. It raises if the parts disagree."""
+    classes, function = document["classes"], _function(document["machines"])
+    pairs = len(classes) * (len(classes) - 1) // 2
+    _check_shapes(function, pairs if function.multiclass == "ovo" or pairs == 1 else len(classes), width)
+    if len(document["certificates"]) != len(function.intercept):
+        raise ValueError("it has not one certificate for each machine")
 
-    # Any method's machines predict as one of these two estimators does.
-    estimator: Any
-    if "kernel" in machines:
-        kernel = Kernel(**machines["kernel"])
-        estimator = KernelSVM(
-            kernel=kernel.name, degree=kernel.degree, gamma=kernel.gamma, coef0=kernel.coef0
+    described = document.get("estimator") or _described_in_format_1(document, function)
+    cls, parameters = getattr(widemargin, described["name"]), described["parameters"]
+    if not issubclass(cls, MarginClassifier):
+        raise ValueError("it names no estimator")
+    if isinstance(parameters.get("class_weight"), list):
+        parameters["class_weight"] = dict(parameters["class_weight"])
+    estimator = cls(**parameters)
+    for name in described["attributes"].keys() & _stored_attributes(cls):
+        value = described["attributes"][name]
+        setattr(estimator, name, np.asarray(value) if isinstance(value, list) else value)
+    if isinstance(function, KernelExpansion):
+        estimator.kernel_, estimator.precision_ = function.kernel, function.precision
+        estimator.support_vectors_, estimator.sparse_dual_coef_ = (
+            function.support_vectors,
+            function.coefficients,
         )
-        estimator._validate_params()
-        estimator.kernel_, estimator.precision_ = kernel, machines["precision"]
-        estimator.support_vectors_ = vectors = machines["support_vectors"]
-        estimator.sparse_dual_coef_ = sparse.csr_array(machines["dual_coef"])
-        shapes += [(vectors, (vectors.shape[0], width)), (machines["dual_coef"], (count, vectors.shape[0]))]
-    else:
-        estimator = LinearSVM()
-        estimator.coef_ = machines["coef"]
-        shapes += [(machines["coef"], (count, width))]
+    estimator.classes_, estimator.n_features_in_ = np.asarray(classes), width
+    estimator._set_fitted(function, [Certificate(**each) for each in document["certificates"]], advice=None)
+    return estimator
+
+
+def _stored_function(function: DecisionFunction) -> dict[str, Any]:
+    machines = {"multiclass": function.multiclass, "intercept": function.intercept}
+    if isinstance(function, LinearFunction):
+        return machines | {"coef": function.coef}
+    assert isinstance(function, KernelExpansion)
+    if callable(function.kernel.name) or function.kernel.name == "precomputed":
+        raise ValueError("A model file cannot hold a precomputed kernel or a Python function.")
+    return machines | {
+        "kernel": asdict(function.kernel),
+        "precision": function.precision,
+        "support_vectors": function.support_vectors,
+        "dual_coef": function.coefficients,
+    }
+
+
+def _function(machines: dict[str, Any]) -> DecisionFunction:
+    shared = {"intercept": machines["intercept"], "multiclass": machines["multiclass"]}
+    if machines["multiclass"] not in ("ovo", "ovr"):
+        raise ValueError("its way to combine machines is unknown")
+    if "kernel" not in machines:
+        return LinearFunction(coef=machines["coef"], **shared)
+    kernel = Kernel(**machines["kernel"])
+    is_sound = 0 < kernel.gamma < np.inf and kernel.degree in range(1001) and np.isfinite(kernel.coef0)
+    if not is_sound or kernel.name == "precomputed" or machines["precision"] not in ("float32", "float64"):
+        raise ValueError("its kernel is not valid")
+    return KernelExpansion(
+        kernel=kernel,
+        support_vectors=machines["support_vectors"],
+        coefficients=sparse.csr_array(machines["dual_coef"]),
+        precision=machines["precision"],
+        **shared,
+    )
+
+
+def _check_shapes(function: DecisionFunction, count: int, width: int) -> None:
+    shapes: list[tuple[Any, tuple[int, ...]]] = [(function.intercept, (count,))]
+    if isinstance(function, KernelExpansion):
+        n_vectors = function.support_vectors.shape[0]
+        shapes += [
+            (function.support_vectors, (n_vectors, width)),
+            (function.coefficients, (count, n_vectors)),
+        ]
+    elif isinstance(function, LinearFunction):
+        shapes += [(function.coef, (count, width))]
     if any(array.shape != shape for array, shape in shapes):
         raise ValueError("its arrays do not fit together")
-    estimator.multiclass, estimator.intercept_ = machines["multiclass"], machines["intercept"]
-    estimator.classes_, estimator.n_features_in_ = np.asarray(classes), width
-    estimator.certificate_ = Certificates(Certificate(**each) for each in document["certificates"])
-    return estimator
+
+
+def _described_in_format_1(document: dict[str, Any], function: DecisionFunction) -> dict[str, Any]:
+    parameters: dict[str, Any] = {"kernel": "linear", "multiclass": function.multiclass}
+    if isinstance(function, KernelExpansion):
+        parameters |= asdict(function.kernel) | {"kernel": function.kernel.name}
+    is_plain = isinstance(function, LinearFunction) and function.multiclass == "ovr"
+    name = FORMAT_1_METHODS.get(document["about"].get("method"), "LinearSVM" if is_plain else "KernelSVM")
+    known = getattr(widemargin, name)().get_params()
+    return {
+        "name": name,
+        "parameters": {key: parameters[key] for key in parameters.keys() & known},
+        "attributes": {},
+    }
+
+
+def _stored_attributes(cls: type) -> list[str]:
+    return [name for each in cls.__mro__ for name in vars(each).get("_stored_attributes", ())]
+
+
+def _stored_attribute(value: Any) -> Any:
+    """A model file's arrays hold only finite numbers, so any other array becomes a list."""
+    is_other = isinstance(value, np.ndarray) and (value.dtype == bool or not np.isfinite(value).all())
+    return value.tolist() if is_other else value
+
+
+def _stored_parameters(parameters: dict[str, Any], cls: type) -> dict[str, Any]:
+    """Keep the parameters that are plain values. A splitter, a scorer or a random generator is left out."""
+    kept: dict[str, Any] = {}
+    for name in cls().get_params().keys() & parameters.keys():
+        value = parameters[name]
+        if value is None or isinstance(value, str | Real | np.bool_):
+            kept[name] = value
+        elif isinstance(value, dict):
+            kept[name] = list(value.items())
+        elif name != "cv" and isinstance(value, list | tuple | np.ndarray):
+            kept[name] = np.ravel(value).tolist()
+    return dict(sorted(kept.items()))

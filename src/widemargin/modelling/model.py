@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.decision import winners
 from widemargin.errors import InputError, InputWarning
 from widemargin.estimators.base import MarginClassifier
-from widemargin.estimators.machines import winners
 from widemargin.modelling.ranges import Ranges, missing_numbers, missing_shares
 from widemargin.modelling.scaling import Scaler
 from widemargin.readers.cells import typed_labels

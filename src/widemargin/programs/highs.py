@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from threading import Lock
 from time import perf_counter, process_time
 from typing import Any
 
@@ -11,6 +12,9 @@ from pyomo.contrib.solver.solvers.highs import Highs
 from pyomo.core.expr import LinearExpression
 
 from widemargin.arrays import Floats
+
+# Pyomo captures the whole process's output during a solve, so two solves at once would block each other.
+_one_at_a_time = Lock()
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ def dot(coefficients: Floats, variables: Iterable[pyo.Var]) -> LinearExpression:
 
 def solve(build: Callable[[], pyo.ConcreteModel], time_limit: float = 600.0, **options: Any) -> Outcome:
     """Build a model and solve it, timing the two apart. `options` are HiGHS's."""
+    with _one_at_a_time:
+        return _solve(build, time_limit, options)
+
+
+def _solve(build: Callable[[], pyo.ConcreteModel], time_limit: float, options: dict[str, Any]) -> Outcome:
     start = perf_counter()
     model, solver = build(), Highs()
     solver.set_instance(model)

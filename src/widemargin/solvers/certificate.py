@@ -4,15 +4,11 @@ from dataclasses import dataclass, field
 from math import inf
 
 
-class NotSeparableError(ValueError):
-    """A hard margin was asked for, and there is none."""
-
-
 @dataclass(frozen=True)
 class Certificate:
     """How well one binary machine was solved, summed in float64.
 
-    Attributes
+    Parameters
     ----------
     objective : float
         The objective that the estimator documents, at the returned coefficients.
@@ -27,9 +23,15 @@ class Certificate:
     violation : float or None
         The largest violation of the optimality conditions.
     rounding : float
-        How much rounding in the kernel values may add to `violation`.
+        How much rounding may add to `violation`. The true violation is at most their sum.
     seconds : dict
         Time by stage, from solvers that have stages (`build` and `solve`, for Pyomo).
+
+    Examples
+    --------
+    >>> certificate = Certificate(objective=2.0, converged=True, n_iter=5, dual_objective=1.5)
+    >>> certificate.gap, certificate.relative_gap
+    (0.5, 0.25)
     """
 
     objective: float
@@ -55,14 +57,27 @@ class Certificate:
 
 
 class Certificates(tuple[Certificate, ...]):
-    """A fit's certificates, one for each machine."""
+    """A fit's certificates: a tuple with one `Certificate` for each machine.
+
+    Examples
+    --------
+    >>> Certificates([Certificate(2.0, True, 5, dual_objective=1.5)]).summary()
+    '1 of 1 machines converged, relative duality gap at most 2.5e-01'
+    """
 
     @property
     def converged(self) -> bool:
+        """Whether every machine met its tolerance."""
         return all(machine.converged for machine in self)
 
     def summary(self) -> str:
-        """One line: how many machines converged, and the worst of each measure."""
+        """Describe the fit in one line.
+
+        Returns
+        -------
+        str
+            How many machines converged, and the worst of each measure.
+        """
         parts = [f"{sum(machine.converged for machine in self)} of {len(self)} machines converged"]
         if gaps := [m.relative_gap for m in self if m.relative_gap is not None]:
             parts.append(f"relative duality gap at most {max(gaps):.1e}")

@@ -13,8 +13,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 
-from widemargin import LqSVM, LqSVMCV, lq_path
-from widemargin.estimators.base import DegenerateModelWarning
+from widemargin import DegenerateModelWarning, LqSVM, LqSVMCV, lq_path
 from widemargin.modelling.evaluation import evaluate, stratified_folds
 from widemargin.solvers.lq import cg
 

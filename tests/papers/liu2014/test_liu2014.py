@@ -84,7 +84,7 @@ def test_each_row_of_a_search_is_that_fits_test_error():
     assert record["errors"] == record["grid_errors"].min()
 
 
-@pytest.mark.filterwarnings("ignore::widemargin.estimators.base.DegenerateModelWarning")
+@pytest.mark.filterwarnings("ignore::widemargin.DegenerateModelWarning")
 def test_on_noise_the_papers_protocol_looks_good_and_the_nested_one_does_not():
     grid = Grid(log2_cs=[-3, -2, -1, 0, 1, 2], qs=[0.2, 0.6, 1, 2])
     nested = Nested(splits=8, inner_folds=3, genes=5, resamples=2)

@@ -58,7 +58,7 @@ def test_chains_carry_w_and_fit_only_their_own_samples(freeze):
     masks = 1.0 * (np.arange(20) % 14 != np.arange(14)[:, None])  # More chains than advance at once.
     options = {"masks": masks, "freeze": freeze, "tol": 1e-300, "max_iter": 6}
     last, count = {}, 0
-    for solved in cg.reweighted_cg(Design.of(A.T.copy()), y, [points] * 14, **options):
+    for solved in cg.reweighted_cg(Design(A.T.copy()), y, [points] * 14, **options):
         rows = masks[solved.chain] > 0
         plain = step_by_step(A[rows], y[rows], *points[solved.position], 6, last.get(solved.chain), freeze)
         assert_allclose(solved.w, plain, atol=1e-7)
@@ -69,7 +69,7 @@ def test_chains_carry_w_and_fit_only_their_own_samples(freeze):
 def test_single_precision_products_reach_the_same_optimum():
     _, y, A = sample(40, 100)
     double, single = (
-        next(cg.reweighted_cg(Design.of(A.T.astype(precision)), y, [[(2.0, 1.6)]], tol=1e-9)).w
+        next(cg.reweighted_cg(Design(A.T.astype(precision)), y, [[(2.0, 1.6)]], tol=1e-9)).w
         for precision in (np.float64, np.float32)
     )
     assert_allclose(single, double, atol=1e-4)

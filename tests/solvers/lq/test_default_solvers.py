@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import Lasso, Ridge
 
 from widemargin import LqSVM, lq_path
-from widemargin.solvers.lq import design, face, linear
+from widemargin.solvers.lq import design, face, systems
 
 
 def sample(n, d, density=1.0, seed=0):
@@ -124,7 +124,7 @@ def test_problems_too_large_to_factorise_reach_the_same_optimum(shape, q, monkey
     X, y, weights = sample(*shape)
     direct = LqSVM(0.3, q).fit(X, y, weights)
     monkeypatch.setattr(design, "MAX_FACTORED", 0)
-    monkeypatch.setattr(linear, "SMALL", 0)
+    monkeypatch.setattr(systems, "SMALL", 0)
     monkeypatch.setattr(face, "SMALL_FACE", 0)
     iterative = LqSVM(0.3, q).fit(X, y, weights)
     assert iterative.certificate_[0].objective == pytest.approx(direct.certificate_[0].objective, rel=1e-7)

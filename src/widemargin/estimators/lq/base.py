@@ -4,18 +4,20 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from widemargin.arrays import Floats, Indices, Matrix, column_moments
-from widemargin.estimators.base import POSITIVE, DegenerateModelWarning, LinearClassifier
+from widemargin.arrays import Floats, Matrix, column_moments
+from widemargin.decision import LinearFunction
+from widemargin.errors import DegenerateModelWarning
+from widemargin.estimators.base import CALLER, MarginClassifier
 from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.parameters import POSITIVE, Constraints, one_of
 from widemargin.estimators.search import checked_grid
 from widemargin.solvers.lq.design import Regression, regression
 from widemargin.solvers.lq.path import Point, Solutions, solve_grid, solve_grid_by_cg
@@ -41,25 +43,26 @@ class Task:
         return regression(self.X, self.signs, self.weights, centre=self.fit_intercept)
 
 
-class LqClassifier(SelectorMixin, LinearClassifier):
+class LqClassifier(SelectorMixin, MarginClassifier):
     """A linear classifier that is also a feature selector."""
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **LinearClassifier._parameter_constraints,
+    _parameter_constraints: ClassVar[Constraints] = {
+        **MarginClassifier._parameter_constraints,
         "fit_intercept": ["boolean"],
-        "solver": [StrOptions({"auto", "cg"})],
+        "solver": [one_of("auto", "cg")],
         "tol": [POSITIVE, None],
     }
+    _stored_attributes: ClassVar[tuple[str, ...]] = ("c_", "q_", "feature_importances_", "selected_")
     fit_intercept: bool
     solver: str
     tol: float | None
     max_iter: int | None
 
-    def _task(self, data: TrainingSet, rows: Indices | None = None) -> Task:
-        rows = np.flatnonzero(data.codes >= 0) if rows is None else rows
+    def _task(self, data: TrainingSet) -> Task:
+        rows = np.flatnonzero(data.weights)
         positives = np.arange(data.n_classes) if data.n_classes > 2 else np.array([1])
-        signs = np.where(data.codes[rows] == positives[:, None], 1.0, -1.0)
-        is_all = np.array_equal(rows, np.arange(len(data.codes)))
+        signs = np.where(data.label_codes[rows] == positives[:, None], 1.0, -1.0)
+        is_all = len(rows) == len(data.weights)
         return Task(data.X if is_all else data.X[rows], signs, data.weights[rows], self.fit_intercept)
 
     def _solve(self, task: Task, points: Sequence[Point], team: Team) -> Solutions:
@@ -68,20 +71,20 @@ class LqClassifier(SelectorMixin, LinearClassifier):
             return solve_grid_by_cg(*problem, points, self.tol, self.max_iter, team)
         return solve_grid(task.regression, points, self.tol, self.max_iter, team)
 
-    def _fit_at(
-        self, task: Task, c: float, q: float, team: Team, most_features: int | None = None
-    ) -> Solutions:
+    def _fit_at(self, task: Task, c: float, q: float, team: Team, most_features: int | None = None) -> None:
         solutions = self._solve(task, [(c, q)], team)
         self.c_, self.q_ = c, q
-        self.coef_, self.intercept_ = solutions.widened(task.X.shape[1])[0], solutions.intercepts[0]
+        function = LinearFunction(
+            coef=solutions.columns.widen(solutions.coefs[0]), intercept=solutions.intercepts[0]
+        )
         spreads = np.sqrt(column_moments(task.X, task.weights)[1])
-        self.feature_importances_ = np.abs(self.coef_).max(axis=0) * spreads
+        self.feature_importances_ = np.abs(function.coef).max(axis=0) * spreads
         self.selected_ = _selection(self.feature_importances_, q, most_features)
         if not self.selected_.any():
             message = f"{type(self).__name__} kept no feature at c={c:g}, q={q:g}, so its output is constant."
             advice = 'Lower c, or use c="auto".' if spreads.any() else "Every column of X is constant."
-            warnings.warn(f"{message} {advice}", DegenerateModelWarning, stacklevel=3)
-        return solutions
+            warnings.warn(f"{message} {advice}", DegenerateModelWarning, stacklevel=CALLER)
+        self._set_fitted(function, solutions.certificates[0], ADVICE[self.solver], stacklevel=CALLER + 1)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
@@ -103,11 +106,11 @@ def _selection(importances: Floats, q: float, most: int | None) -> NDArray[np.bo
 
 
 def exponent(q: float) -> float:
-    """`q` without the noise of arithmetic, which would make 0.1 * 3 + 0.7 something other than the lasso."""
+    """Round off the noise of arithmetic, which would make 0.1 * 3 + 0.7 something other than the lasso."""
     return float(f"{q:.9g}")
 
 
 def grid_in_order(name: str, values: ArrayLike) -> list[float]:
-    """A user's grid, checked, in the user's order."""
+    """Return a user's grid, checked, in the user's order."""
     checked_grid(name, values)
     return np.asarray(values, dtype=np.float64).ravel().tolist()

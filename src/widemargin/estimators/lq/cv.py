@@ -1,38 +1,42 @@
 """c and q by cross-validation."""
 
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from widemargin.estimators.base import COUNT
 from widemargin.estimators.lq.base import ADVICE, LqClassifier, Task, exponent, grid_in_order
-from widemargin.estimators.search import GridSearchMixin, checked_grid
+from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.parameters import Constraints
+from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, is_count
 from widemargin.solvers.lq.path import Point
 from widemargin.solvers.lq.strength import c_grid
 from widemargin.threads import team_of
+
+N_CS = 12
 
 
 class LqSVMCV(GridSearchMixin, LqClassifier):
     """`LqSVM` with c and q chosen by cross-validation, then refitted to all the data.
 
     It gives the scores of `GridSearchCV` over `LqSVM`, from one path of solutions for each fold and q.
-    `best_score_` is the best of many, and so optimistic; `widemargin.modelling.evaluation` is not.
+    `best_score_` is the best of many, and so optimistic; `widemargin.evaluate` is not.
 
     Parameters
     ----------
-    cs : int or list of float
+    cs : int or array-like, default=12
         The values of c, or how many to take for each q from the data's scale.
-    qs : list of float
+    qs : array-like, default=(1.0, 0.5, 2.0)
         The exponents. A tie goes to the earlier q, and then to the larger c. For a selection with exact
         zeros, list none above 1.
-    fit_intercept, solver, class_weight, tol, max_iter, n_jobs
-        As for `LqSVM`.
-    cv : int, splitter, list of folds or None
-        By default stratified five-fold.
-    scoring : str, callable or None
-        By default accuracy.
+    fit_intercept, solver
+        As in `LqSVM`.
+    cv : int, splitter or list of (train, test) rows, optional
+        By default five stratified folds, or as many as the smallest class can fill.
+    scoring : str or callable, optional
+        A scikit-learn scorer that needs no probabilities, by default accuracy.
+    class_weight, tol, max_iter, n_jobs
+        As in `LqSVM`.
 
     Attributes
     ----------
@@ -40,18 +44,30 @@ class LqSVMCV(GridSearchMixin, LqClassifier):
         The winning `c` and `q`.
     best_score_, best_index_, cv_results_
         As in `GridSearchCV`. The other attributes are those of `LqSVM`.
+
+    References
+    ----------
+    Liu, Li, Liu, Fu and Luo, on the q-norm least-squares SVM, Control Theory & Applications 31(3), 2014.
+    doi:10.7641/CTA.2014.30690
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(80, 200))
+    >>> search = LqSVMCV(qs=[1.0]).fit(X, X[:, 7] > 0)
+    >>> int(search.feature_importances_.argmax())
+    7
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **LqClassifier._parameter_constraints,
         **GridSearchMixin._search_constraints,
-        "cs": [COUNT, "array-like"],
+        "cs": GRID,
         "qs": ["array-like"],
     }
 
     def __init__(
         self,
-        cs: int | ArrayLike = 12,
+        cs: int | ArrayLike = N_CS,
         qs: ArrayLike = (1.0, 0.5, 2.0),
         fit_intercept: bool = True,
         solver: str = "auto",
@@ -74,33 +90,23 @@ class LqSVMCV(GridSearchMixin, LqClassifier):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Search and refit. `groups` goes to the splitter `cv`."""
-        data = self._training_set(X, y, sample_weight)
+    def _search(self, data: TrainingSet, splits: list[Split]) -> None:
         whole = self._task(data)
         with team_of(self.n_jobs) as team:
             points, scores, missed = self._points(whole), [], 0
-            for train, test in self._folds(data, groups):
-                solutions = self._solve(self._task(data, train), points, team)
+            for split in splits:
+                solutions = self._solve(self._task(split.train), points, team)
                 scores.append(
-                    [self._held_out_score(data, test, each) for each in solutions.scores(data.X[test])]
+                    [self._held_out_score(split, each) for each in solutions.scores(data.X[split.test])]
                 )
                 missed += solutions.n_unconverged
             best = self._choose([{"c": c, "q": q} for c, q in points], np.transpose(scores))
-            solutions = self._fit_at(whole, best["c"], best["q"], team)
-        self._warn_of_misses(missed, ADVICE[self.solver])
-        self._certify(solutions.certificates[0], ADVICE[self.solver])
-        return self
+            self._warn_of_misses(missed, ADVICE[self.solver])
+            self._fit_at(whole, best["c"], best["q"], team)
 
     def _points(self, task: Task) -> list[Point]:
         qs = map(exponent, grid_in_order("qs", self.qs))
-        if isinstance(self.cs, Integral):
-            return [(c, q) for q in qs for c in c_grid(task.regression, q, int(self.cs)).tolist()]
+        if is_count(self.cs):
+            return [(c, q) for q in qs for c in c_grid(task.regression, q, int(self.cs or N_CS)).tolist()]
         cs = checked_grid("cs", self.cs)[::-1].tolist()
         return [(c, q) for q in qs for c in cs]

@@ -43,9 +43,18 @@ def lq_path(
     Returns
     -------
     coefs : array of shape (len(qs), len(cs), n_features)
+        Each fit's w.
     intercepts : array of shape (len(qs), len(cs))
+        Each fit's b.
     certificates : array of `Certificate`, of shape (len(qs), len(cs))
         Only with `return_certificates`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(80, 200))
+    >>> coefs, intercepts = lq_path(X, X[:, 7] > 0, cs=[100, 40], qs=[1])
+    >>> np.count_nonzero(coefs, axis=2).tolist()
+    [[0, 1]]
     """
     model = LqSVM(
         fit_intercept=fit_intercept,
@@ -62,7 +71,7 @@ def lq_path(
     points, shape = [(c, exponent(q)) for q in q_values for c in c_values], (len(q_values), len(c_values))
     with team_of(n_jobs) as team:
         solutions = model._solve(model._task(data), points, team)
-    path = solutions.widened(data.X.shape[1]).reshape(*shape, -1), solutions.intercepts.reshape(shape)
+    path = solutions.columns.widen(solutions.coefs).reshape(*shape, -1), solutions.intercepts.reshape(shape)
     if return_certificates:
         return *path, np.array(solutions.certificates, dtype=object).reshape(shape)
     if solutions.n_unconverged:

@@ -1,12 +1,10 @@
 """One fit at one (c, q)."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from numpy.typing import ArrayLike
-from sklearn.utils._param_validation import StrOptions
-
-from widemargin.estimators.base import COUNT, POSITIVE
-from widemargin.estimators.lq.base import ADVICE, LqClassifier, exponent
+from widemargin.estimators.lq.base import LqClassifier, exponent
+from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.parameters import COUNT, POSITIVE, Constraints, one_of
 from widemargin.solvers.lq.strength import c_for_count, natural_c
 from widemargin.threads import team_of
 
@@ -24,33 +22,35 @@ class LqSVM(LqClassifier):
 
     Parameters
     ----------
-    c : float or "auto"
+    c : float or "auto", default="auto"
         The penalty's strength. "auto" takes it from the data's scale, or from `n_features`.
-    q : float
+    q : float, default=1.0
         The penalty's exponent, above 0.
-    fit_intercept : bool
+    fit_intercept : bool, default=True
         Whether to fit b. It is not penalised, except by `solver="cg"`.
-    solver : "auto" or "cg"
+    solver : {"auto", "cg"}, default="auto"
         "auto" reaches the optimum for q >= 1, and for q < 1 a point that no single weight can improve.
         "cg" is the paper's reweighted conjugate-gradient method, which may stop far from either.
-    n_features : int or None
+    n_features : int, optional
         How many features to select. With q <= 1, `c="auto"` and the default solver, c is searched so that
         about this many weights are not zero. Otherwise at most this many are selected, by importance, and
         `predict` still uses every weight.
-    class_weight : dict, "balanced" or None
+    class_weight : dict or "balanced", optional
         Multiplies the sample weights.
-    tol : float or None
+    tol : float, optional
         The duality gap, or for q < 1 the gain from any one weight, as a share of the objective; by default
         1e-8. For "cg" it is the change in the objective at which to stop; by default the paper's 1e-5.
-    max_iter : int or None
+    max_iter : int, optional
         The most rounds at one c; by default 1000 for q <= 1, and 500 for q > 1 and for "cg".
-    n_jobs : int or None
+    n_jobs : int, optional
         Threads. They do not change the result.
 
     Attributes
     ----------
     coef_ : array of shape (n_machines, n_features_in_)
+        Each machine's w.
     intercept_ : array of shape (n_machines,)
+        Each machine's b.
     c_, q_ : float
         The values used.
     feature_importances_ : array of shape (n_features_in_,)
@@ -58,12 +58,26 @@ class LqSVM(LqClassifier):
     selected_ : boolean array of shape (n_features_in_,)
         What `get_support` and `transform` use. For q <= 1, the features of non-zero importance. For q > 1,
         which gives no zeros, those of at least the mean importance. `n_features` changes both.
-    certificate_ : Certificates
+    classes_, function_, certificate_, n_iter_, n_features_in_, feature_names_in_
+        As in `KernelSVM`.
+
+    References
+    ----------
+    Liu, Li, Liu, Fu and Luo, on the q-norm least-squares SVM, Control Theory & Applications 31(3), 2014.
+    doi:10.7641/CTA.2014.30690
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(80, 200))
+    >>> model = LqSVM(n_features=2).fit(X, X[:, 7] - X[:, 42] > 0)
+    >>> model.get_support(indices=True).tolist()
+    [7, 42]
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+    _parameter_constraints: ClassVar[Constraints] = {
         **LqClassifier._parameter_constraints,
-        "c": [POSITIVE, StrOptions({"auto"})],
+        "c": [POSITIVE, one_of("auto")],
         "q": [POSITIVE],
         "n_features": [COUNT, None],
     }
@@ -91,9 +105,8 @@ class LqSVM(LqClassifier):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to dense, sparse or DataFrame `X` and any labels `y`."""
-        task = self._task(self._training_set(X, y, sample_weight))
+    def _fit(self, data: TrainingSet) -> None:
+        task = self._task(data)
         q, most_features = exponent(self.q), self.n_features
         with team_of(self.n_jobs) as team:
             if self.c != "auto":
@@ -102,6 +115,4 @@ class LqSVM(LqClassifier):
                 c, most_features = c_for_count(task.regression, q, self.n_features), None
             else:
                 c = natural_c(task.regression, q)
-            solutions = self._fit_at(task, c, q, team, most_features)
-        self._certify(solutions.certificates[0], ADVICE[self.solver])
-        return self
+            self._fit_at(task, c, q, team, most_features)

@@ -56,8 +56,8 @@ def _cross_validate(
     model: LinearSVM, X: Matrix, y: Floats, splits: list, projection: Projection | None
 ) -> tuple[dict[str, float], list[Certificate]]:
     """Each method's held-out accuracy. The folds share one projection, so they call the solver itself."""
-    original = Rows(X)
-    solved = original if projection is None else Rows(projection.apply(X))
+    original = Rows.of(X)
+    solved = original if projection is None else Rows.of(projection.apply(X))
     right: dict[str, float] = defaultdict(float)
     certificates = []
     for train, test in splits:
@@ -74,5 +74,5 @@ def _cross_validate(
         if projection is not None:
             answers["drp"] = original, recover(Problem(original, *terms), found, None, model.tol)
         for method, (rows, answer) in answers.items():
-            right[method] += np.sum(signs(rows.multiply(answer.w, test) + answer.b) == y[test])
+            right[method] += np.sum(signs(rows.correlate(answer.w, test) + answer.b) == y[test])
     return {method: 100 * count / len(y) for method, count in right.items()}, certificates

@@ -1,66 +1,67 @@
-"""Many machines' duals, laid out on one kernel matrix whose samples are sorted by group."""
-
-from collections.abc import Sequence
+"""Where a problem's variables lie in the solver's arrays."""
 
 import numpy as np
-from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
-from widemargin.solvers.kernel.duals import Duals
-from widemargin.solvers.kernel.problem import Problem
+from widemargin.arrays import Floats, Indices
+from widemargin.solvers.kernel.problem import DualProblem, Machines
 
 
 class Layout:
-    """A machine has an entry for each sample of the groups that it spans: the only group, or two of many.
+    """Samples are sorted by group, and a machine has an entry for every sample of each group that it spans.
 
-    order       the row of the data at each position of the matrix; `position` is its inverse
-    edges       group g has the positions from edges[g] to edges[g + 1]
-    spans       each machine's groups
-    offsets     for each of those, the machine's first entry in it
-    positions   each entry's position
+    A stretch of a kernel row can then be added to a stretch of a machine's outputs. A machine with two
+    variables on one sample spans that group twice. An entry that is no variable stays at zero.
 
-    `groups` numbers the rows of the data, with -1 for those that no problem uses.
+    order        The row of the data at each position of the kernel matrix.
+    position     The inverse of `order`, with -1 for the rows that no machine uses.
+    edges        Group g has the positions from edges[g] to edges[g + 1].
+    spans        Each machine's groups.
+    machines     Each machine's entries.
+    positions    Each entry's position in the kernel matrix.
+    entries      Each variable's entry.
     """
 
-    def __init__(self, groups: Indices, problems: Sequence[Problem]) -> None:
+    def __init__(self, problem: DualProblem, n_samples: int) -> None:
+        self.rows = rows = problem.rows
+        groups = np.full(n_samples, -1)
+        groups[rows] = 0 if problem.groups is None else problem.groups[rows]
         unused, *counts = np.bincount(groups + 1)
         self.order = np.argsort(groups, kind="stable")[unused:]
-        self.position = np.zeros(len(groups), np.int64)
+        self.position = np.full(n_samples, -1)
         self.position[self.order] = np.arange(len(self.order))
         self.edges = np.cumsum([0, *counts])
 
-        rows = np.concatenate([each.rows for each in problems])
-        lengths = np.array([len(each.rows) for each in problems])
-        own, firsts = groups[rows], offsets_of(lengths)
-        ends = [np.minimum.reduceat(own, firsts), np.maximum.reduceat(own, firsts)]
-        self.spans = np.column_stack(ends[: len(counts)])
+        machines, own = problem.machines, groups[rows]
+        owners = machines.repeat(np.arange(len(machines)))
+        copies = _occurrences(owners * n_samples + rows)
+        n_copies = copies.max() + 1
+        ends = [machines.reduce(own, np.minimum), machines.reduce(own, np.maximum)]
+        self.spans = np.column_stack(ends[: len(counts)]).repeat(n_copies, axis=1)
         widths = np.diff(self.edges)[self.spans]
-        self.offsets = offsets_of(widths)
-        self.starts = np.append(self.offsets[:, 0], widths.sum())
-        shifts = self.edges[self.spans] - self.offsets
+        self.machines = Machines(widths.sum(axis=1))
+        shifts = self.edges[self.spans] - offsets_of(widths)
         self.positions = np.arange(widths.sum()) + np.repeat(shifts.ravel(), widths.ravel())
+        span = (own > machines.repeat(ends[0])) * n_copies + copies
+        self.entries = self.position[rows] - shifts[owners, span]
+        if not np.array_equal(self.positions[self.entries], self.position[rows]):
+            raise ValueError("With `groups`, each machine takes its samples from two groups.")
 
-        # The samples of its groups that a machine does not train on have no weight.
-        owners = np.repeat(np.arange(len(problems)), lengths)
-        trained = self.position[rows] - shifts[owners, (own > ends[0][owners]).astype(np.intp)]
-        self.signs, self.weights = np.ones(len(self.positions)), np.zeros(len(self.positions))
-        self.signs[trained] = np.concatenate([each.signs for each in problems])
-        self.weights[trained] = np.concatenate([each.weights for each in problems])
-
-    def duals(self, diagonal: Floats, loss: str) -> Duals:
-        return Duals(self.starts, self.signs, self.weights, diagonal[self.positions], loss)
-
-    def owners(self, entries: Indices) -> Indices:
-        """The machine of each entry."""
-        return np.searchsorted(self.starts, entries, side="right") - 1
-
-    def coefficients(self, beta: Floats) -> Matrix:
-        """A sparse matrix of machines x rows of the data."""
-        support = np.flatnonzero(beta)
-        parts = beta[support], self.order[self.positions[support]], np.searchsorted(support, self.starts)
-        return sparse.csr_array(parts, shape=(len(self.spans), len(self.position)))
+    def place(self, values: Floats) -> Floats:
+        """Return the variables' values by entry."""
+        placed = np.zeros(len(self.positions))
+        placed[self.entries] = values
+        return placed
 
 
 def offsets_of(widths: Indices) -> Indices:
-    """Where each stretch begins, if they are laid end to end."""
+    """Return where each stretch begins, if they are laid end to end."""
     return widths.cumsum().reshape(widths.shape) - widths
+
+
+def _occurrences(keys: Indices) -> Indices:
+    """Count how often each key has come before."""
+    counts = np.zeros(len(keys), np.int64)
+    if not (keys[1:] > keys[:-1]).all():
+        order = np.argsort(keys, kind="stable")
+        counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts

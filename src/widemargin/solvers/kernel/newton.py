@@ -1,11 +1,11 @@
-"""Newton steps on the coefficients that are between their bounds."""
+"""Newton steps on the variables that are between their bounds."""
 
 import numpy as np
 from numba import njit
 
 from widemargin.arrays import Floats
 
-LONGEST_STEP = 1e3  # in Newton steps, along a direction that is flat but for the damping
+LONGEST_STEP = 1e3  # Along a direction that is flat but for the damping, go this many Newton steps at most.
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -18,7 +18,7 @@ def follow_newton(
     that sum(beta) stays, then that a coefficient does. Returns the number of steps.
     """
     n = len(beta)
-    moving, constraint, direction, bend = np.ones(n), np.zeros(n), np.zeros(n), np.zeros(n)
+    moving, constraint, direction, gradient_change = np.ones(n), np.zeros(n), np.zeros(n), np.zeros(n)
     for i in range(n):
         _add(constraint, 1.0, root[i])
     for move in range(min(max_moves, n - 1)):
@@ -28,11 +28,11 @@ def follow_newton(
             _add(pull, moving[i] * gradient[i], root[i])
         for i in range(n):
             direction[i] = moving[i] * _dot(root[i], pull)
-        _add(direction, -_dot(direction, moving) / (n - move), moving)  # what rounding added to the sum
+        _add(direction, -_dot(direction, moving) / (n - move), moving)  # Undo rounding in the sum.
         for i in range(n):
-            bend[i] = _dot(hessian[i], direction)
+            gradient_change[i] = _dot(hessian[i], direction)
 
-        slope, curvature = _dot(gradient, direction), _dot(bend, direction)
+        slope, curvature = _dot(gradient, direction), _dot(gradient_change, direction)
         if not slope > 0:
             return move + 1
         length, blocked = slope / max(curvature, slope / LONGEST_STEP), -1
@@ -44,7 +44,7 @@ def follow_newton(
             beta[i] = min(max(beta[i] + length * direction[i], low[i]), high[i])
         if blocked < 0:
             return move + 1
-        _add(gradient, -length, bend)
+        _add(gradient, -length, gradient_change)
         beta[blocked] = high[blocked] if direction[blocked] > 0 else low[blocked]
         moving[blocked], constraint = 0.0, root[blocked].copy()
     return min(max_moves, n - 1)

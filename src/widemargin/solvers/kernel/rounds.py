@@ -1,40 +1,44 @@
-"""One round of Cortes & Vapnik's chunking (section 2.1): each machine chooses a chunk and solves it."""
+"""One round of decomposition: each machine chooses a working set and optimises it.
 
-from dataclasses import dataclass, replace
+This is the chunking of Cortes & Vapnik's section 2.1. A working set holds the free variables, and some new
+ones from the bounds that violate the optimality conditions.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from widemargin.arrays import Floats, Indices, Mask
+from widemargin.arrays import Floats, Indices, Mask, even_slices
 from widemargin.kernels import KernelMatrix
-from widemargin.kernels.expansion import even_slices
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
-from widemargin.solvers.kernel.chunk import Chunk
-from widemargin.solvers.kernel.duals import Duals
-from widemargin.solvers.kernel.layout import Layout
-from widemargin.solvers.kernel.smo import take_first_turns
-from widemargin.solvers.kernel.working_set import choose
+from widemargin.solvers.kernel.cache import RowCache
+from widemargin.solvers.kernel.smo import smo_in_batch
+from widemargin.solvers.kernel.state import State, Variables
+from widemargin.solvers.kernel.subproblem import Subproblem
+from widemargin.solvers.kernel.working_set import select_working_sets
 from widemargin.threads import Team
 
-ONE_CHUNK, LARGEST_CHUNK = 384, 8192  # a problem of the first size is solved whole
-FEWEST_NEWCOMERS, MOST_NEWCOMERS = 128, 2048
-CHUNK_SHARE = 0.2  # the newcomers' square may cost this share of the rows that the last ones needed
-ROUND_GAIN = 0.03  # a chunk is solved to this share of the violation: the next one changes the problem anyway
-BATCH = 24  # small chunks in one compiled call
-THREADS_FROM = 150  # smaller chunks spend their time in Python, where threads only wait for each other
+# These constants were tuned on the benchmarks. They change the time that a fit takes, and not its answer.
+SMALL_PROBLEM = 384  # A machine with so few variables has them all in its working set.
+LARGEST_WORKING_SET = 8192
+FEWEST_NEW, MOST_NEW = 128, 2048  # So many variables may join a working set from their bounds in a round.
+GROWTH_SHARE = 0.2  # Their kernel block may cost this share of the last round's gradient update.
+ROUND_TOL = 0.03  # A working set is solved to this share of the violation, since the next round changes it.
+BATCH = 24  # So many small working sets go into one compiled call.
+THREADS_FROM = 150  # Smaller working sets spend their time in Python, where threads only wait for each other.
 
 
-@dataclass(frozen=True)
-class Move:
-    """A change to some coefficients. The caller adds their kernel rows to the outputs."""
+class Move(NamedTuple):
+    """A change to some variables. The caller adds their kernel rows to the outputs."""
 
     entries: Indices
     changes: Floats
-    is_free: Mask  # and so likely to move again
+    is_free: Mask  # A free variable is likely to move again.
 
 
-class _Chunks(NamedTuple):
-    """Machine m's chunk is entries[cuts[m]:cuts[m + 1]]. Those of `machines` are to be solved to `tols`."""
+class _WorkingSets(NamedTuple):
+    """Machine m's is entries[cuts[m]:cuts[m + 1]]. Those of `machines` are to be solved to `tols`."""
 
     entries: Indices
     cuts: Indices
@@ -44,72 +48,83 @@ class _Chunks(NamedTuple):
 
 
 class Rounds:
-    """The chunks' matrices hold no more than `room` values together."""
+    """The working sets' kernel blocks hold no more than `room` values together."""
 
-    def __init__(self, K: KernelMatrix, layout: Layout, duals: Duals, room: int, team: Team) -> None:
-        self.K, self.layout, self.duals, self.room, self.team = K, layout, duals, room, team
-        self.largest = int(np.clip(room**0.5, 64, LARGEST_CHUNK))
-        capacities = np.minimum(np.minimum(duals.lengths, self.largest) ** 2, room // len(duals))
-        self.squares = [MovingSquare(K, layout.positions, capacity) for capacity in capacities.tolist()]
-        self.held = np.zeros(len(duals), np.int64)
-        self.is_whole = duals.lengths <= min(ONE_CHUNK, self.largest)
+    def __init__(self, K: KernelMatrix, state: State, room: int, team: Team) -> None:
+        self.K, self.state, self.layout, self.room, self.team = K, state, state.layout, room, team
+        lengths = state.machines.lengths
+        self.largest = int(min(max(room**0.5, 64), LARGEST_WORKING_SET))
+        capacities = np.minimum(np.minimum(lengths, self.largest) ** 2, room // len(lengths))
+        self.blocks = [MovingSquare(self.layout.positions, each, K.dtype) for each in capacities.tolist()]
+        self.block_areas = np.zeros(len(lengths), np.int64)
+        self.is_small = lengths <= min(SMALL_PROBLEM, self.largest)
         self.count = 0
-        self.start()
+        self.n_new = self.first_n_new = self._limited(np.zeros(len(lengths)))
 
-    def start(self) -> None:
-        self.newcomers = self._newcomers(np.zeros(len(self.duals)))
+    def reset_growth(self) -> None:
+        self.n_new = self.first_n_new
 
-    def advance(self, machines: Indices, targets: Floats, max_steps: int) -> Move:
-        """Solve a chunk of each of these machines, which have just been measured."""
-        duals, self.count = self.duals, self.count + 1
-        chosen = choose(machines, duals.starts, duals.table, self.newcomers, self.largest, self.count)
+    def advance(self, machines: Indices, aims: Floats, max_steps: int, cache: RowCache) -> Move:
+        """Optimise a working set of each of these machines. Call `update_gradient` first."""
+        state, self.count = self.state, self.count + 1
+        beta, edges = state.variables.beta, state.machines.edges
+        chosen = select_working_sets(machines, edges, state.variables, self.n_new, self.largest, self.count)
         entries = np.flatnonzero(chosen)
-        before, was_free = duals.beta[entries], duals.is_free(entries)
-        rough = np.where(self.is_whole[machines], 0.0, ROUND_GAIN * duals.violation[machines])
-        tols = np.maximum(targets / 2, rough)
-        chunks = _Chunks(entries, np.searchsorted(entries, duals.starts), machines, tols, max_steps)
+        before, was_free = beta[entries], state.is_free(entries)
+        rough = np.where(self.is_small[machines], 0.0, ROUND_TOL * state.measures.violation[machines])
+        tols = np.maximum(aims / 2, rough)
+        sets = _WorkingSets(entries, np.searchsorted(entries, edges), machines, tols, max_steps)
         if isinstance(self.K, StoredMatrix):
-            chunks = self._take_first_turns(self.K.values, chunks)
-        self._solve(chunks)
+            sets = self._solve_small(self.K.values, sets)
+        if len(sets.machines):
+            self._solve(self.K, sets)
 
-        changes = duals.beta[entries] - before
+        changes = beta[entries] - before
         moved = changes != 0
-        entered = np.bincount(self.layout.owners(entries[moved & ~was_free]), minlength=len(duals))
-        self.newcomers = self._newcomers(np.sqrt(CHUNK_SHARE * duals.lengths * entered))
-        return Move(entries[moved], changes[moved], duals.is_free(entries[moved]))
+        entered = np.bincount(
+            state.machines.owners(entries[moved & ~was_free]), minlength=len(state.machines)
+        )
+        self.n_new = self._limited(np.sqrt(GROWTH_SHARE * state.machines.lengths * entered))
+        return Move(entries[moved], changes[moved], state.is_free(entries[moved]))
 
-    def _newcomers(self, wanted: Floats) -> Indices:
-        counts = wanted.clip(FEWEST_NEWCOMERS, MOST_NEWCOMERS).clip(max=self.largest // 2).astype(np.int64)
-        return np.where(self.is_whole, 2 * ONE_CHUNK, counts)
+    def _limited(self, n_new: Floats) -> Indices:
+        counts = np.minimum(np.maximum(n_new, FEWEST_NEW), min(MOST_NEW, self.largest // 2)).astype(np.int64)
+        return np.where(self.is_small, 2 * SMALL_PROBLEM, counts)
 
-    def _take_first_turns(self, K: Floats, chunks: _Chunks) -> _Chunks:
-        """Solve the small chunks in batches, as far as SMO's first turn goes. Returns those that are left."""
-        entries, cuts, machines, tols, max_steps = chunks
-        small, is_left = np.flatnonzero(np.diff(cuts)[machines] <= ONE_CHUNK), np.ones(len(machines), bool)
-        shared = K, self.layout.positions, self.duals.table, entries, cuts
+    def _solve_small(self, K: Floats, sets: _WorkingSets) -> _WorkingSets:
+        """Run SMO on the small working sets in batches. Return the others, and those left unsolved."""
+        entries, cuts, machines, tols, max_steps = sets
+        small, is_left = (
+            np.flatnonzero(np.diff(cuts)[machines] <= SMALL_PROBLEM),
+            np.ones(len(machines), bool),
+        )
+        shared = K, self.layout.positions, self.state.variables, entries, cuts
 
-        def begin(batch: slice) -> None:
+        def solve(batch: slice) -> None:
             own = small[batch]
-            is_left[own] = take_first_turns(*shared, machines[own], tols[own], self.duals.steps, max_steps)
+            is_left[own] = smo_in_batch(*shared, machines[own], tols[own], self.state.steps, max_steps)
 
-        self.team.map(begin, even_slices(len(small), BATCH))
-        return chunks._replace(machines=machines[is_left], tols=tols[is_left])
+        self.team.map(solve, even_slices(len(small), BATCH))
+        return sets._replace(machines=machines[is_left], tols=tols[is_left])
 
-    def _solve(self, chunks: _Chunks) -> None:
-        entries, cuts, machines, tols, max_steps = chunks
-        duals, areas = self.duals, np.diff(cuts) ** 2
-        must_share = len(duals) > 1 and np.maximum(self.held, areas).sum() > self.room
-        for m in np.flatnonzero(self.held * must_share).tolist():
+    def _solve(self, K: KernelMatrix, sets: _WorkingSets) -> None:
+        entries, cuts, machines, tols, max_steps = sets
+        state, areas = self.state, np.diff(cuts) ** 2
+        must_share = len(areas) > 1 and np.maximum(self.block_areas, areas).sum() > self.room
+        for m in np.flatnonzero(self.block_areas * must_share).tolist():
             self._release(m)
         at_once = max(self.room // areas.max(), 1) if areas.max() > THREADS_FROM**2 else 1
-        helpers = self.team if len(machines) == 1 else Team()
+        fillers = self.team if len(machines) == 1 else Team()
 
         def solve(job: tuple[int, float]) -> None:
             m, tol = job
-            members, square = self.squares[m].move_to(entries[cuts[m] : cuts[m + 1]], helpers)
-            chunk = Chunk(square, *duals.table.take(members, axis=1))
-            duals.steps[m] = chunk.solve(tol, int(duals.steps[m]), max_steps)
-            duals.beta[members], self.held[m] = chunk.beta, self.squares[m].area
+            members, block = self.blocks[m].move_to(K, entries[cuts[m] : cuts[m + 1]], fillers)
+            subproblem = Subproblem(block, Variables(*(each[members] for each in state.variables)))
+            state.steps[m] = subproblem.solve(tol, int(state.steps[m]), max_steps, state.scale[m])
+            state.variables.beta[members], self.block_areas[m] = (
+                subproblem.variables.beta,
+                self.blocks[m].area,
+            )
             if must_share:
                 self._release(m)
 
@@ -117,5 +132,5 @@ class Rounds:
         replace(self.team, size=min(self.team.size, at_once)).map(solve, jobs)
 
     def _release(self, machine: int) -> None:
-        self.squares[machine].release()
-        self.held[machine] = 0
+        self.blocks[machine].release()
+        self.block_areas[machine] = 0

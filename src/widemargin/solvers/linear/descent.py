@@ -49,7 +49,7 @@ class Descent:
     def sweep(self, count: int) -> float:
         """Step once in each row that is awake, in random order. Returns the relative gap that they showed."""
         problem, anchor = self.problem, self.memory * self.beta
-        problem.passes += len(self.awake) / problem.rows.n
+        problem.count_read(len(self.awake))
         loops.shuffle(self.awake, count)
         relaxation = min(max(0.84 + 0.04 * count, 1.0), 1.4)  # overshooting speeds up the slow tail
         kept, self.s, growth, worst, weighted, gap = loops.sweep(

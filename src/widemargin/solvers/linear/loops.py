@@ -100,9 +100,9 @@ def gram_product(
     values: Array, columns: Columns, starts: Array, rows: Array, h: Array, w: Array, b: float, out: Array
 ) -> None:
     """out += sum_i h_i (x_i.w + b) x_i over the given rows."""
-    for i in rows:
+    for place, i in enumerate(rows):
         start, stop = starts[i], starts[i + 1]
-        _add(values, columns, start, stop, h[i] * (_dot(values, columns, start, stop, w) + b), out)
+        _add(values, columns, start, stop, h[place] * (_dot(values, columns, start, stop, w) + b), out)
 
 
 @compiled

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from widemargin.arrays import Floats
-from widemargin.solvers.certificate import NotSeparableError
+from widemargin.errors import NotSeparableError
 from widemargin.solvers.linear import loops
 from widemargin.solvers.linear.rows import Rows
 
@@ -41,6 +41,9 @@ class Problem:
         self.ridge = 0.5 / costs if self.is_squared else np.zeros(rows.n)
         self.passes = 0.0
 
+    def count_read(self, n_rows: int | np.integer) -> None:
+        self.passes += int(n_rows) / self.rows.n
+
     def survey(self, w: Floats, b: float, base: Floats, h: Floats | None = None) -> Point:
         """Read the data once, for the point (w, b) with multipliers clip(base - h margins)."""
         self.passes += 1
@@ -56,7 +59,7 @@ class Problem:
         return Point(w, b, margins, a, self.class_sums(a))
 
     def class_sums(self, a: Floats) -> Floats:
-        self.passes += np.count_nonzero(a) / self.rows.n
+        self.count_read(np.count_nonzero(a))
         sums = np.zeros((1 + self.has_intercept, self.rows.d))
         loops.combine(*self.rows.arrays, a * self.y, sums)
         return sums

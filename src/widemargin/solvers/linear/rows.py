@@ -1,54 +1,61 @@
-"""A data matrix, dense, sparse or memory-mapped, as the few operations the linear solver needs."""
+"""The data matrix as the linear solver reads it: a row at a time, in compiled loops, and never copied."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from sklearn.utils import assert_all_finite
 
 from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.matrix import Columns, DataMatrix, in_best_format
 from widemargin.solvers.linear import loops
 
-_SAMPLE = 256  # rows that stand for the data's centre and spread
+DENSE_FROM = 0.5  # Loops over rows gain from an array only where it takes no more memory.
+SAMPLE = 256  # So many rows stand for the data's centre and spread.
 
 
-class Rows:
-    """The rows of X, shared by every problem posed on them. A C-ordered array is never copied.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows(DataMatrix):
+    """A `DataMatrix` whose products sum in float64 whatever its precision. It may be memory-mapped."""
 
-    A sparse X with more columns than entries loses its empty columns, so that no vector is longer than the
-    data: `features` names those that remain, and `widen` puts the others back.
-    """
+    columns: Columns
 
-    def __init__(self, X: Matrix) -> None:
-        self.n, self.n_features = X.shape
-        self.features: Indices | None = None
-        if sparse.issparse(X) and X.nnz > self.n * self.n_features / 2:
-            X = X.toarray()  # takes about the same memory, and is several times as fast
-        if sparse.issparse(X):
-            if X.nnz < self.n_features:
-                self.features, columns = np.unique(np.append(X.indices, 0), return_inverse=True)
-                X = sparse.csr_array((X.data, columns[:-1], X.indptr), shape=(self.n, len(self.features)))
-            values, columns, starts = X.data, X.indices.astype(np.int32, copy=False), X.indptr
-            columns = _frozen(columns).view(np.uint32)
-        else:
-            X = np.ascontiguousarray(X)
-            values, columns, starts = X.reshape(-1), None, np.arange(self.n + 1) * self.n_features
-        self.X, self.d, self.is_sparse = X, X.shape[1], columns is not None
-        self.arrays = (_frozen(values), columns, starts.astype(np.uint64))
-        self.row_size = max(float(starts[-1]) / self.n, 1.0)
-
-    @property
-    def row_cost(self) -> float:
-        """Rough nanoseconds to read a row and add it to a vector. Costs choose methods, never answers."""
-        return 15 + self.row_size * (1.0 if self.is_sparse else 0.25)
+    @classmethod
+    def of(cls, X: Matrix) -> Self:
+        """Sparse data with more columns than entries loses the empty ones, so no vector outgrows the data."""
+        X = in_best_format(X, DENSE_FROM)
+        if isinstance(X, np.ndarray):
+            return cls(np.ascontiguousarray(X), columns=Columns.all_of(X))
+        columns = Columns.worth_keeping(X)
+        return cls(columns.take(X), columns=columns)
 
     @cached_property
-    def _sample(self) -> Floats:
-        """Weights that average evenly spaced rows."""
-        weights = np.zeros(self.n)
-        weights[:: max(1, self.n // _SAMPLE) | 1] = 1
-        return weights / weights.sum()
+    def n(self) -> int:
+        return self.shape[0]
+
+    @cached_property
+    def d(self) -> int:
+        return self.shape[1]
+
+    @cached_property
+    def arrays(self) -> tuple[Floats, Indices | None, Indices]:
+        """The matrix in the form that `loops` takes."""
+        X = self.values
+        if self.is_dense:
+            return _frozen(X.reshape(-1)), None, np.arange(self.n + 1, dtype=np.uint64) * np.uint64(self.d)
+        columns = _frozen(X.indices.astype(np.int32, copy=False)).view(np.uint32)
+        return _frozen(X.data), columns, X.indptr.astype(np.uint64)
+
+    @cached_property
+    def row_size(self) -> float:
+        return max(self.values.size / self.n, 1.0)
+
+    @cached_property
+    def row_cost(self) -> float:
+        """Rough nanoseconds to read a row and add it to a vector. Costs choose methods, never answers."""
+        return 15 + self.row_size * (0.25 if self.is_dense else 1.0)
 
     @cached_property
     def centre(self) -> Floats:
@@ -58,40 +65,39 @@ class Rows:
     @cached_property
     def spread(self) -> float:
         """About the mean squared distance from the centre, and never lost in the centre's rounding."""
-        squares = self.combine_squares(self._sample).sum()
+        squares = self.scatter_diagonal(self._sample).sum()
         self.require_finite(squares)
         return float(max(squares - self.centre @ self.centre, 1e-14 * squares)) or 1.0
 
-    def multiply(self, w: Floats, rows: Indices) -> Floats:
-        return loops.multiply(*self.arrays, rows, w)
+    def correlate(self, x: Floats, rows: Indices | None = None) -> Floats:
+        return loops.multiply(*self.arrays, np.arange(self.n) if rows is None else rows, x)
 
     def combine(self, factors: Floats) -> Floats:
-        """X' factors in float64, reading only the rows whose factor is not zero."""
         out = np.zeros((1, self.d))
         loops.combine(*self.arrays, factors, out)
         return out[0]
 
-    def combine_squares(self, factors: Floats) -> Floats:
+    def scatter_diagonal(self, weights: Floats) -> Floats:
         out = np.zeros(self.d)
-        loops.combine_squares(*self.arrays, factors, out)
+        loops.combine_squares(*self.arrays, weights, out)
         return out
 
     def require_finite(self, results: ArrayLike) -> None:
         """Blame X for results that are not finite. To check X beforehand would cost a pass."""
         if not np.isfinite(results).all():
-            assert_all_finite(self.X, input_name="X")
+            assert_all_finite(self.values, input_name="X")
             raise ValueError("X has values too large to multiply; scale the features.")
 
-    def widen(self, w: Floats) -> Floats:
-        if self.features is None:
-            return w
-        wide = np.zeros(self.n_features)
-        wide[self.features] = w
-        return wide
+    @cached_property
+    def _sample(self) -> Floats:
+        """Weights that average evenly spaced rows."""
+        weights = np.zeros(self.n)
+        weights[:: max(1, self.n // SAMPLE) | 1] = 1
+        return weights / weights.sum()
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
-    """A read-only view, so that writable and read-only input share one compilation."""
+    """Return a read-only view, so that writable and read-only input share one compilation."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

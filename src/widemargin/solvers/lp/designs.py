@@ -5,11 +5,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix, Selection, shifted
+from widemargin.arrays import Floats, Indices, Matrix, Selection, even_slices
 from widemargin.kernels import KernelMatrix, expand
-from widemargin.kernels.expansion import even_slices
-from widemargin.kernels.points import DENSE_FROM, MOST_DENSE_ENTRIES, bulk_origin
 from widemargin.kernels.stored import whole_square
+from widemargin.matrix import Columns, DataMatrix, bulk_origin, in_best_format, shifted
 from widemargin.threads import Team
 
 MOST_STORED_SAMPLES = 4096  # 128 MB. A larger kernel matrix is computed as it is needed.
@@ -42,39 +41,40 @@ class Design(ABC):
     def spread(self, a: Floats, rows: Indices) -> Floats:
         """Coefficients of `sample(rows)`, as coefficients of this design."""
 
+    @abstractmethod
+    def in_data_units(self, a: Floats, b: float) -> tuple[Floats, float]:
+        """Return the coefficients and the intercept of the same function of the original data."""
+
 
 class FeatureDesign(Design):
-    """M = X[:, features] - origin, as in LP1 and LP2."""
+    """M = X[:, columns] - origin, as in LP1 and LP2."""
 
-    def __init__(self, X: Matrix, features: Indices, origin: Floats) -> None:
-        self.X, self.features, self.origin = X, features, origin
-        self.shape, self.is_sparse = X.shape, sparse.issparse(X)
+    def __init__(self, M: DataMatrix, columns: Columns, origin: Floats) -> None:
+        self.M, self.columns, self.origin = M, columns, origin
+        self.shape, self.is_sparse = M.shape, not M.is_dense
 
     @classmethod
     def of(cls, X: Matrix) -> "FeatureDesign":
         """Empty columns are left out. The origin is inside the data, which saves their digits."""
-        features = np.arange(X.shape[1])
-        if sparse.issparse(X):
-            features = np.union1d(X.indices, [0])
-            X = X[:, features]
-        origin, entries = bulk_origin(X), X.shape[0] * X.shape[1]
-        if not sparse.issparse(X):
-            return cls(np.subtract(X, origin, order="C"), features, origin)
-        if DENSE_FROM * entries <= X.nnz and entries <= MOST_DENSE_ENTRIES:
-            return cls(X.toarray() - origin, features, origin)
-        return cls(sparse.csr_array(shifted(X, origin)), features, origin)
+        columns = Columns.used_by(X)
+        X = in_best_format(columns.take(X))
+        origin = bulk_origin(X)
+        return cls(DataMatrix(shifted(X, origin)), columns, origin)
 
     def block(self, rows: Indices, columns: Indices) -> Matrix:
-        return _take(self.X, rows, columns)
+        return _take(self.M.values, rows, columns)
 
     def scores(self, a: Floats) -> Floats:
-        return self.X @ a
+        return self.M.correlate(a)
 
     def gains(self, multipliers: Floats) -> Floats:
-        return multipliers @ self.X
+        return self.M.combine(multipliers)
 
     def sample(self, rows: Indices) -> Design:
-        return FeatureDesign(self.X[rows], self.features, self.origin)
+        return FeatureDesign(self.M.select(rows), self.columns, self.origin)
+
+    def in_data_units(self, a: Floats, b: float) -> tuple[Floats, float]:
+        return self.columns.widen(a), b - float(self.origin @ a)
 
     def spread(self, a: Floats, rows: Indices) -> Floats:
         return a
@@ -120,6 +120,9 @@ class SampleDesign(Design):
         whole = np.zeros(self.shape[1])
         whole[rows] = a * self._enlarged(rows) / self.sizes[rows]
         return whole
+
+    def in_data_units(self, a: Floats, b: float) -> tuple[Floats, float]:
+        return a * self.sizes, b
 
     def _enlarged(self, rows: Indices) -> Floats:
         return self.sizes[rows] * (self.sizes.sum() / self.sizes[rows].sum())

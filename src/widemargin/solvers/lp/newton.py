@@ -8,17 +8,18 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack, qr
+from scipy.linalg import qr
 
-from widemargin.arrays import Floats, Matrix
-from widemargin.kernels.expansion import even_slices
+from widemargin.arrays import Floats, Matrix, even_slices
 from widemargin.kernels.sparse_products import SparseRows
+from widemargin.solvers.cholesky import Factor, cholesky
 from widemargin.threads import Team
 
 NewtonSolver: TypeAlias = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
 
 SHARED_FROM = 2e7  # multiplications in a product that is worth sharing among threads
 WIDEST_TILE = 4096
+JITTERS = 0.0, 1e-15, 1e-13, 1e-11, 1e-8  # Near the optimum, the normal equations are singular to rounding.
 
 
 @dataclass(frozen=True)
@@ -84,21 +85,12 @@ class NewtonSystem:
         """Solves with (B scales) (B scales)' + diag(diagonal)."""
         if self.careful and not sparse.issparse(B):
             stacked = np.hstack([B * scales, np.diag(diagonal**0.5)]).T
-            factor = np.asfortranarray(qr(stacked, overwrite_a=True, mode="raw", check_finite=False)[1].T)
-        else:
-            factor = _cholesky(_gram(B, scales, self.team), diagonal)
-        return lambda right: lapack.dpotrs(factor, right, lower=True)[0]
-
-
-def _cholesky(N: Floats, diagonal: Floats) -> Floats:
-    diagonal = diagonal + N.diagonal()
-    # Near the optimum the matrix is singular to rounding. Lifting its diagonal by as little restores it.
-    for lift in (0, 1e-15, 1e-13, 1e-11, 1e-8):
-        np.fill_diagonal(N, diagonal * (1 + lift))
-        factor, failed = lapack.dpotrf(N.T, lower=True, clean=False)
-        if not failed:
-            return factor
-    raise np.linalg.LinAlgError("The normal equations are singular.")
+            return Factor(
+                np.asfortranarray(qr(stacked, overwrite_a=True, mode="raw", check_finite=False)[1].T)
+            ).solve
+        if (factor := cholesky(_gram(B, scales, self.team).copy, diagonal, JITTERS)) is None:
+            raise np.linalg.LinAlgError("The normal equations are singular.")
+        return factor.solve
 
 
 def _gram(B: Matrix, scales: Floats, team: Team) -> Floats:

@@ -54,7 +54,7 @@ def reweighted_cg(
     Products with the design have its precision. All else is float64.
     """
     rows = min(-(-len(chains) // 4) * 4, MOST_ROWS) if len(chains) > 1 else 1
-    precision = design.columns.dtype
+    precision = design.values.dtype
     w, rw, d = np.zeros((3, rows, design.n_features))
     directions, pruned = np.zeros((2, rows, design.n_features), precision)
     residual, mask = np.zeros((2, rows, design.n_samples))
@@ -71,7 +71,7 @@ def reweighted_cg(
             w[row], mask[row] = 1, 1 if masks is None else masks[chain]
         places[row], (c[row], q[row]) = (chain, position), chains[chain][position]
         steps[row], last_square[row] = 0, np.inf
-        residual[row] = (design.apply(w[row].astype(precision)) - t) * mask[row]
+        residual[row] = (design.combine(w[row].astype(precision)) - t) * mask[row]
         penalty[row] = _reweight(w[row], c[row], q[row], rw[row])
         history[row, 0] = residual[row] @ residual[row] / 2 + penalty[row]
 
@@ -80,9 +80,9 @@ def reweighted_cg(
     while is_busy.any():
         slopes = np.ascontiguousarray(design.correlate(residual.astype(precision)))
         descent = _turn(is_busy, slopes, w, rw, q, freeze, last_square, d, directions)
-        Bd = design.apply(directions) * mask
+        Bd = design.combine(directions) * mask
         if _step(is_busy, d, Bd, descent, c, q, w, rw, penalty, residual, pruned):
-            residual -= design.apply(pruned) * mask
+            residual -= design.combine(pruned) * mask
         for row in _finished(is_busy, residual, penalty, tol, steps, history):
             chain, position = places[row]
             yield Solved(chain, position, w[row].copy(), history[row, : steps[row] + 1].copy())
@@ -96,7 +96,7 @@ def certificate(problem: Problem, w: Floats, history: Floats, tol: float = TAU_1
     """How good `w` is. `converged` says only that the paper's stopping rule was met."""
     c, q, design = problem.c, problem.q, problem.design
     progress = bool(abs(history[-1] - history[-2]) < tol), len(history) - 1, tuple(history.tolist())
-    r = problem.t - design.apply(w)
+    r = problem.t - design.combine(w)
     v = design.correlate(r)
     if q >= 1:
         value, gap = problem.gap(w, r, r, v)
@@ -197,7 +197,7 @@ def _finished(
         steps[i] += 1
         history[i, steps[i]] = value = np.sum(residual[i] ** 2) / 2 + penalty[i]
         if abs(value - history[i, steps[i] - 1]) < tol or steps[i] == history.shape[1] - 1:
-            rows.append(i)
+            rows.append(int(i))
     return rows
 
 

@@ -23,7 +23,7 @@ def sweep(
     `bounds` holds the correlation that each of `features` must exceed to have a weight. Returns whether it
     stopped for want of gain.
     """
-    columns = design.columns
+    columns = design.values
     values, rows, starts = (
         (columns.ravel(), None, None) if design.is_dense else (columns.data, columns.indices, columns.indptr)
     )
@@ -43,7 +43,7 @@ def sweep(
         enough,
     )
     if design.offsets is not None:
-        r += shift * design.unit
+        r += shift * design.direction
     return is_settled
 
 
@@ -94,7 +94,8 @@ def _sweep(
     count: int,
     enough: float,
 ) -> tuple[float, bool]:
-    # Centring a sparse column would touch every row, so that part of r is kept aside, as `shift` units.
+    # Centring a sparse column would touch every row, so that part of r is kept aside, as `shift` times the
+    # direction.
     shift = 0.0
     for _ in range(count):
         gain = 0.0

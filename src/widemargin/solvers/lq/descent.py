@@ -82,14 +82,14 @@ def _descend(
         idle_rounds = 0 if value < lowest[0] or gap < lowest[1] else idle_rounds + 1
         lowest = np.minimum(lowest, [value * (1 - 1e-14), gap * (1 - 1e-14)])
         if gap <= tol * value or idle_rounds > PATIENCE or rounds >= max_iter:
-            measure = (value - gap, None) if q == 1 else (None, gap / value)
+            measure = (value - gap, None) if q == 1 else (None, gap / value if value else 0.0)
             return State(w, r, v), Certificate(
                 value, gap <= tol * value, max(rounds, 1), tuple(history), *measure
             )
 
         support = np.flatnonzero(w)
         size = 3 * len(support) + 100
-        if may_shortlist and design.columns.size > WORTH_A_SHORTLIST and 3 * size < len(w):
+        if may_shortlist and design.values.size > WORTH_A_SHORTLIST and 3 * size < len(w):
             keenness = np.abs(v) / bounds
             keenness[support] = np.inf
             listed = np.sort(np.argpartition(keenness, -size)[-size:])

@@ -9,9 +9,11 @@ from collections.abc import Callable
 import numpy as np
 
 from widemargin.arrays import Floats, Indices
+from widemargin.solvers.cholesky import cholesky
 from widemargin.solvers.lq.design import Design
-from widemargin.solvers.lq.linear import FEW_PASSES, Solve, cholesky, conjugate_gradients
 from widemargin.solvers.lq.objective import Problem
+from widemargin.solvers.lq.systems import FEW_PASSES
+from widemargin.solvers.ridge import Iterations, conjugate_gradients
 
 SMALL_FACE = 100
 MOST_ITERATIONS = 200
@@ -29,7 +31,7 @@ def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort
     downhill, value = face.correlate(r) - slopes, problem.value(x, r)
 
     def take(new: Floats) -> bool:
-        residual = r - face.apply(new - x)
+        residual = r - face.combine(new - x)
         is_better = problem.value(new, residual) <= value * (1 + 1e-15)
         if is_better:
             w[support], r[:] = new, residual
@@ -44,12 +46,12 @@ def newton_step(problem: Problem, support: Indices, w: Floats, r: Floats, effort
         return
     # Without the penalty's negative curvature, the model lies above the objective: its step cannot fail.
     for curvatures in ((q - 1) * slopes / x, 0.0) if q < 1 else (0.0,):
-        solve = cholesky(face.gram.copy(), curvatures, jitter=1e-11)
-        if solve and take(_walk(solve, x, solve(downhill))):
+        factor = cholesky(face.gram.copy, curvatures, jitters=(1e-11,))
+        if factor and take(_walk(factor.solve, x, factor.solve(downhill))):
             return
 
 
-def _walk(solve: Solve, x: Floats, step: Floats) -> Floats:
+def _walk(solve: Callable[[Floats], Floats], x: Floats, step: Floats) -> Floats:
     """Follow a Newton step. A weight that reaches zero stays there, and the step is turned to suit."""
     x, turns = x.copy(), np.empty((0, len(x)))
     while len(crossing := np.flatnonzero(x * (x + step) < 0)):
@@ -71,7 +73,7 @@ def _projected_search(
 ) -> bool:
     """An approximate step, with weights that cross zero set to zero. Returns whether it was accurate."""
     step, is_solved = conjugate_gradients(
-        lambda z: face.correlate(face.apply(z)), face.squared_norms, downhill, rtol=0.03, max_iter=budget
+        lambda z: face.correlate(face.combine(z)), face.squared_norms, downhill, Iterations(budget, rtol=0.03)
     )
     for length in 0.5 ** np.arange(8):
         new = x + length * step

@@ -15,8 +15,8 @@ import numpy as np
 from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
 from widemargin.solvers.lq.design import Design
-from widemargin.solvers.lq.linear import RidgeSystem
 from widemargin.solvers.lq.objective import Problem, signed_power
+from widemargin.solvers.lq.systems import NewtonSystems
 
 MAX_ITER = 500
 STEEPEST = 12  # a larger exponent p in the dual is approached by doubling
@@ -38,7 +38,7 @@ def newton_path(
     design: Design, t: Floats, cs: Sequence[float], q: float, tol: float, max_iter: int | None
 ) -> Iterator[tuple[Floats, Certificate]]:
     """The solution at each of the decreasing `cs`. Each starts from those before it."""
-    system, p = RidgeSystem(design), q / (q - 1)
+    system, p = NewtonSystems(design), q / (q - 1)
     gentler = [p / 2**k for k in range(math.ceil(math.log2(p / STEEPEST)), 0, -1)]
     solved: list[tuple[float, Estimate]] = []
     for c in cs:
@@ -65,7 +65,7 @@ def _extrapolated(solved: list[tuple[float, Estimate]], c: float) -> Estimate:
 
 
 def _solve(
-    problem: Problem, system: RidgeSystem, start: Estimate | None, tol: float, max_iter: int
+    problem: Problem, system: NewtonSystems, start: Estimate | None, tol: float, max_iter: int
 ) -> tuple[Estimate, Certificate]:
     t = problem.t
     at_zero = float(t @ t) / 2
@@ -86,10 +86,10 @@ def _solve(
 
 
 def _estimate(problem: Problem, w: Floats, r: Floats, v: Floats) -> Estimate:
-    return Estimate(w, r, *problem.gap(w, problem.t - problem.design.apply(w), r, v))
+    return Estimate(w, r, *problem.gap(w, problem.t - problem.design.combine(w), r, v))
 
 
-def _dual_steps(problem: Problem, system: RidgeSystem, start: Estimate | None) -> Iterator[Estimate]:
+def _dual_steps(problem: Problem, system: NewtonSystems, start: Estimate | None) -> Iterator[Estimate]:
     """For q <= 2: damped Newton on the dual."""
     design, t, c, q = problem.design, problem.t, problem.c, problem.q
     r = t if start is None else start.r
@@ -99,7 +99,7 @@ def _dual_steps(problem: Problem, system: RidgeSystem, start: Estimate | None) -
     w = signed_power(v / c, 1 / (q - 1))
     while True:
         D = (np.abs(v) / c) ** ((2 - q) / (q - 1)) / (c * (q - 1))
-        g = t - r - design.apply(w)
+        g = t - r - design.combine(w)
         dr, dv, dw = system.solve(D, g)
         yield _estimate(problem, w + dw, r + dr, v + dv)
 
@@ -131,7 +131,7 @@ def _best_dual_scale(problem: Problem, r: Floats, v: Floats) -> float:
     return math.exp(log_s)
 
 
-def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None) -> Iterator[Estimate]:
+def _primal_steps(problem: Problem, system: NewtonSystems, start: Estimate | None) -> Iterator[Estimate]:
     """For q > 2: full steps while they keep narrowing the gap, then damped Newton on the objective."""
     design, t, c, q = problem.design, problem.t, problem.c, problem.q
     w, r = (_first_weights(problem), np.zeros_like(t)) if start is None else (start.w, start.r)
@@ -153,7 +153,7 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
     while stalls < PATIENCE:
         on_tangent, r, v = _tangent_solution(problem, system, w, r, v, next(limits))
         moved = _line_search(problem, w, on_tangent - w)
-        residual = t - design.apply(moved)
+        residual = t - design.combine(moved)
         pairs = [(on_tangent, r, v), (moved, r, v), (moved, residual, design.correlate(residual))]
         yield min(
             (_estimate(problem, *pair) for pair in pairs),
@@ -166,12 +166,12 @@ def _primal_steps(problem: Problem, system: RidgeSystem, start: Estimate | None)
 
 
 def _tangent_solution(
-    problem: Problem, system: RidgeSystem, w: Floats, r: Floats, v: Floats, limit: float
+    problem: Problem, system: NewtonSystems, w: Floats, r: Floats, v: Floats, limit: float
 ) -> tuple[Floats, Floats, Floats]:
     """The weights, r and B' r that solve the problem with the curve replaced by its tangent at w."""
     off_curve = v - problem.c * signed_power(w, problem.q - 1)
     D = _compliances(problem, w, None if system.is_direct else limit)
-    dr, dv, dw = system.solve(D, problem.t - r - problem.design.apply(w), off_curve)
+    dr, dv, dw = system.solve(D, problem.t - r - problem.design.combine(w), off_curve)
     return w + dw, r + dr, v + dv
 
 
@@ -180,7 +180,7 @@ def _first_weights(problem: Problem) -> Floats:
     design, v = problem.design, problem.design.correlate(problem.t)
     w = np.minimum(np.abs(v) / design.squared_norms, np.abs(v / problem.c) ** (1 / (problem.q - 1)))
     w = np.copysign(w, v)
-    outputs = design.apply(w)
+    outputs = design.combine(w)
     return w * min(1.0, (w @ v) / (outputs @ outputs))
 
 
@@ -210,7 +210,7 @@ def _nearer(problem: Problem, w: Floats, on_tangent: Floats, on_curve: Floats) -
 
 def _line_search(problem: Problem, w: Floats, direction: Floats) -> Floats:
     """The lowest point on the line, among w itself and steps that are powers of two."""
-    residual, change = problem.t - problem.design.apply(w), problem.design.apply(direction)
+    residual, change = problem.t - problem.design.combine(w), problem.design.combine(direction)
     lowest, best = problem.value(w, residual), w
     for step in 0.5 ** np.arange(-3, 120):
         value = problem.value(moved := w + step * direction, residual - step * change)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Matrix
+from widemargin.matrix import Columns
 from widemargin.solvers.certificate import Certificate
 from widemargin.solvers.lq import cg
 from widemargin.solvers.lq.descent import Descent
@@ -21,12 +22,12 @@ CG_BLOCK = 90  # The grid points that one thread takes at a time, under the pape
 
 @dataclass(frozen=True)
 class Solutions:
-    """Indexed by grid point, then by machine. `coefs` covers only the data's columns `features`."""
+    """Indexed by grid point, then by machine. `coefs` covers only the data's `columns`."""
 
     coefs: Floats
     intercepts: Floats
     certificates: list[list[Certificate]]
-    features: Indices
+    columns: Columns
 
     @property
     def n_unconverged(self) -> int:
@@ -34,17 +35,11 @@ class Solutions:
 
     def scores(self, X: Matrix) -> Floats:
         """The machines' outputs on `X`, by grid point, sample and machine."""
-        kept = X if len(self.features) == X.shape[1] else X[:, self.features]
-        flat = kept @ self.coefs.reshape(self.intercepts.size, len(self.features)).T + self.intercepts.ravel()
+        flat = (
+            self.columns.take(X) @ self.coefs.reshape(self.intercepts.size, len(self.columns.kept)).T
+            + self.intercepts.ravel()
+        )
         return flat.reshape(-1, *self.intercepts.shape).transpose(1, 0, 2)
-
-    def widened(self, n_features: int) -> Floats:
-        """`coefs` with a zero for each of the other columns."""
-        if len(self.features) == n_features:
-            return self.coefs
-        coefs = np.zeros((*self.intercepts.shape, n_features))
-        coefs[..., self.features] = self.coefs
-        return coefs
 
 
 def solve_grid(
@@ -71,7 +66,7 @@ def solve_grid(
     machines = range(len(data.targets))
     team.map(solve, [(q, machine) for q in sorted({q for _, q in points}) for machine in machines])
     by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
-    return Solutions(coefs, data.target_means - coefs @ data.column_means, by_point, data.features)
+    return Solutions(coefs, data.target_means - coefs @ data.column_means, by_point, data.columns)
 
 
 def solve_grid_by_cg(
@@ -99,11 +94,13 @@ def solve_grid_by_cg(
         for solved in cg.reweighted_cg(data.design, t, chains, tol=tol, max_iter=max_iter or cg.MAX_ITER):
             index = first + solved.chain
             problem = Problem(data.design, t, *points[index])
-            w[index, machine, data.features] = solved.w
+            w[index, machine, data.columns.kept] = solved.w
             certificates[index, machine] = cg.certificate(problem, solved.w, solved.history, tol)
 
     machines = range(len(signs))
     team.map(solve, [(machine, first) for machine in machines for first in range(0, len(points), CG_BLOCK)])
     intercepts = w[..., -1] if fit_intercept else np.zeros(w.shape[:2])
     by_point = [[certificates[index, machine] for machine in machines] for index in range(len(points))]
-    return Solutions(np.ascontiguousarray(w[..., :width]), intercepts, by_point, np.arange(width))
+    return Solutions(
+        np.ascontiguousarray(w[..., :width]), intercepts, by_point, Columns(np.arange(width), width)
+    )
