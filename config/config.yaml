@@ -81,7 +81,7 @@ zhou2002:
     cdma: origin
 liu2014:
   seed: 0
-  # classes: two labels; else the largest class against the rest. most_rows: thins a set. large: gets `threads`.
+  # classes: two labels; else the largest class against the rest. most_rows: thins the rows outside a set's own test part.
   cancers:
     - {name: bladder, data: bladder}
     - {name: colon, data: colon, logarithm: true}
@@ -92,20 +92,19 @@ liu2014:
     - {name: Yaleb2627, data: yaleb, classes: [26, 27]}
     - {name: Tr11, data: tr11}
     - {name: Arcene, data: arcene}
-    - {name: Sylva, data: sylva, large: true}
-    - {name: Gisette, data: gisette_scale, large: true}
+    - {name: Sylva, data: sylva}
+    - {name: Gisette, data: gisette_scale, most_rows: 300}  # all 6,000 would take about an hour
+  splits: 6               # of each cancer set: stratified, 3:1
+  folds: 10               # in which Lq and the baseline choose their parameters
   grid:
     log2_cs: [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
     qs: [0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.4, 2.6, 2.8, 3, 3.2, 3.4, 3.6, 3.8, 4]
-  further_qs: [5, 6]      # for the claim that nothing is gained beyond 4
+  further_qs: [5, 6]      # tried by the fast solver, to see whether the grid stops too soon
   baseline:               # the L2 LS-SVM
     Cs: [0.1, 1, 10, 100, 1e3, 1e4, 1e5]
     widths: [0.125, 0.25, 0.5, 1, 2, 4, 8, 16]  # sig^2, over the mean squared distance between samples
-    folds: 10
     tuning_rows: 1500     # a larger set is tuned on a sample, and then fitted whole
-  nested:
-    splits: 20            # stratified, 3:1
-    inner_folds: 5
+  stability:
     genes: 20             # selected in each resample
     resamples: 100
   growth_sizes: [200, 400, 800]  # for the claim on cost

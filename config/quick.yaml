@@ -33,6 +33,8 @@ liu2014:
     - {name: colon, data: colon, logarithm: true, most_rows: 62}
   others:
     - {name: Gisette, data: gisette_scale, most_rows: 60}
+  splits: 2
+  folds: 3
   grid:
     log2_cs: [0, 3, 6]
     qs: [0.5, 1, 2]
@@ -40,9 +42,7 @@ liu2014:
   baseline:
     Cs: [1, 100]
     widths: [1, 4]
-  nested:
-    splits: 4
-    inner_folds: 3
+  stability:
     genes: 5
     resamples: 8
   growth_sizes: [50, 100]

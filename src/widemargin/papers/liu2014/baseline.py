@@ -20,13 +20,14 @@ class TunedLSSVM(ClassifierMixin, BaseEstimator):
     least cross-validated error wins, and then the least squared residual.
     """
 
-    def __init__(self, settings: Baseline, seed: int = 0) -> None:
+    def __init__(self, settings: Baseline, folds: int, seed: int = 0) -> None:
         self.settings = settings
+        self.folds = folds
         self.seed = seed
 
     def fit(self, X: Floats, y: Indices) -> Self:
         rows = np.random.default_rng(self.seed).permutation(len(y))[: self.settings.tuning_rows]
-        folds = [test for _, test in stratified_folds(y[rows], n_folds=self.settings.folds, seed=self.seed)]
+        folds = [test for _, test in stratified_folds(y[rows], n_folds=self.folds, seed=self.seed)]
         candidates: list[tuple[float, float, float, float]] = []
         for sig in np.sqrt(np.multiply(self.settings.widths, 2 * X.var(axis=0).sum())):
             outputs = held_out_outputs(_rbf(sig, X[rows]), y[rows], self.settings.Cs, folds)

@@ -1,122 +1,124 @@
-"""The paper's own protocol: one split, the whole grid, and the pair of least test error."""
+"""The paper's experiment on one split of one data set, and the growth of a fit's time."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from time import process_time
-from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
+from widemargin.arrays import Floats
 from widemargin.data.dataset import Dataset
-from widemargin.estimators.lq import LqSVM, lq_path
+from widemargin.estimators.lq import lq_path
+from widemargin.modelling.evaluation import stratified_folds
+from widemargin.papers.liu2014 import grids
 from widemargin.papers.liu2014.baseline import TunedLSSVM
+from widemargin.papers.liu2014.choosing import BY_FOLDS, chosen
 from widemargin.papers.liu2014.settings import Baseline, Grid, Task
 from widemargin.papers.liu2014.tasks import Split, split
-from widemargin.reporting.records import Record, certify
+from widemargin.reporting.records import Record
 from widemargin.solvers.lq import cg
+
+CONSTANTS = {
+    "tau1": cg.TAU_1,
+    "tau2_degrees": np.degrees(cg.TAU_2),
+    "tau3": cg.TAU_3,
+    "iteration_limit": cg.MAX_ITER,
+}
 
 
 def search(
     data: Dataset,
     task: Task,
     grid: Grid,
-    further_qs: list[float],
+    folds: int,
     baseline: Baseline,
-    compare: bool,
     seed: int,
+    further_qs: list[float] | None,
 ) -> Iterator[Record]:
-    """The grid by the paper's method, and the baseline. `compare` adds the default solver's grid."""
-    parts = split(data, task, seed)
-    name = {"set": task.name}
-    lq_path([[0.0], [1.0]], [0, 1], [0.1], [0.5])  # so that no time includes compiling
+    """The grid by the paper's method, carried and restarted, and the baseline.
 
-    paper = search_grid(parts, grid.cs, grid.qs, "cg")
-    model = LqSVM(paper["c"], paper["q"], solver="cg", n_jobs=1)
-    start = process_time()
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the record counts them
-        model.fit(parts.X, parts.y)
-    paper.metrics |= {
-        "fit_seconds": process_time() - start,
-        "fit_iterations": model.n_iter_[0],
-        "tau1": cg.TAU_1,
-        "tau2_degrees": np.degrees(cg.TAU_2),
-        "tau3": cg.TAU_3,
-        "iteration_limit": cg.MAX_ITER,
-    }
+    Unless `further_qs` is None, the fast solver follows, on the grid with those values of q added.
+    """
+    parts, name = split(data, task, seed), {"set": task.name}
+    _seconds_of_one_fit(parts, 1.0, 2.0)  # This keeps compiling out of the times.
+    held_out = [test for _, test in stratified_folds(parts.y, n_folds=folds, seed=seed)]
+
+    paper = search_grid(grids.carried, parts, held_out, grid.cs, grid.qs)
+    best = paper.rows[chosen(paper, BY_FOLDS)]
+    paper.metrics |= CONSTANTS | {f"chosen_{key}": best[key] for key in ("c", "q", "errors", "kept")}
+    paper.metrics["fit_seconds"] = _seconds_of_one_fit(parts, best["c"], best["q"])
     yield replace(paper, params=name)
-    if further_qs:
-        yield replace(search_grid(parts, grid.cs, further_qs, "cg"), method="CG, further q", params=name)
-    if compare:
-        yield replace(search_grid(parts, grid.cs, grid.qs, "auto", absorb_intercept=True), params=name)
+    yield replace(search_grid(grids.restarted, parts, [], grid.cs, grid.qs), params=name)
+    if further_qs is not None:
+        yield replace(search_grid(grids.fast, parts, held_out, grid.cs, grid.qs + further_qs), params=name)
 
-    machine = TunedLSSVM(baseline, seed).fit(parts.X, parts.y)
-    metrics = {"C": machine.C_, "sig": machine.sig_, "cv_error_percent": 100 * machine.cv_error_}
-    errors = np.sum(machine.predict(parts.X_test) != parts.y_test)
-    yield Record("L2 LS-SVM", name, metrics | {"errors": errors, "test_size": len(parts.y_test)})
+    machine = TunedLSSVM(baseline, folds, seed).fit(parts.X, parts.y)
+    wrong = machine.predict(parts.X_test) != parts.y_test
+    metrics = {"C": machine.C_, "sig": machine.sig_, "errors": wrong.sum(), "test_size": len(wrong)}
+    yield Record("L2 LS-SVM", name, metrics, arrays={"wrong": wrong})
 
 
 def search_grid(
-    parts: Split, cs: Sequence[float], qs: Sequence[float], solver: str, absorb_intercept: bool = False
+    solve: Callable[..., Iterator[grids.Fitted]],
+    parts: Split,
+    held_out: Sequence[np.ndarray],
+    cs: Sequence[float],
+    qs: Sequence[float],
 ) -> Record:
-    """One row a grid point. The metrics `c`, `q`, `errors` and `kept` are those of the least test error.
+    """One row for each point, with its errors in the `held_out` folds and its fit to all training rows.
 
-    `absorb_intercept` gives the default solver the paper's objective, with a penalised column of ones.
+    The array `wrong` says which test samples each point gets wrong.
     """
-    X = np.column_stack([parts.X, np.ones(len(parts.y))]) if absorb_intercept else parts.X
+    A, A_test, y = _with_ones(parts.X), _with_ones(parts.X_test), parts.y.astype(float)
+    masks = np.array([np.isin(np.arange(len(y)), fold, invert=True) for fold in [*held_out, []]], dtype=float)
+    folds = [(A[fold], y[fold]) for fold in held_out]
+    rows = [{"c": c, "q": q, "cv_errors": 0, "cv_squares": 0.0} for c, q in grids.points(cs, qs)]
+    wrong = np.zeros((len(rows), len(A_test)), dtype=bool)
     start = process_time()
-    coefs, intercepts, certificates = lq_path(
-        X, parts.y, cs, qs, not absorb_intercept, solver, return_certificates=True
-    )
-    seconds = process_time() - start
-    if absorb_intercept:
-        coefs, intercepts = coefs[..., :-1], coefs[..., -1]
-    errors = ((coefs @ parts.X_test.T + intercepts[..., None] > 0) != (parts.y_test > 0)).sum(axis=-1)
-    rows: list[dict[str, Any]] = [
-        {
-            "grid_c": cs[j],
-            "grid_q": qs[i],
-            "grid_errors": int(errors[i, j]),
-            "grid_kept": int(np.count_nonzero(coefs[i, j])),
-            "objective": certificate.objective,
-            "iterations": certificate.n_iter,
-            "converged": certificate.converged,
-        }
-        for (i, j), certificate in np.ndenumerate(certificates)
-    ]
-    best = min(rows, key=lambda row: (row["grid_errors"], row["grid_kept"], row["grid_q"], -row["grid_c"]))
-    metrics = {
-        **{key: best[f"grid_{key}"] for key in ("c", "q", "errors", "kept")},
-        "features": parts.X.shape[1],
-        "train_size": len(parts.y),
-        "test_size": len(parts.y_test),
-        "grid_seconds": seconds,
-    }
-    method = "CG" if solver == "cg" else "default solver"
-    return Record(method, metrics=metrics, rows=rows, certificate=certify(certificates.ravel()))
+    for fit in solve(A, y, masks, cs, qs):
+        row = rows[fit.point]
+        if fit.mask < len(folds):
+            samples, labels = folds[fit.mask]
+            outputs = samples @ fit.w
+            row["cv_errors"] += int(np.sum((outputs > 0) != (labels > 0)))
+            row["cv_squares"] += float(np.sum((outputs - labels) ** 2))
+        else:
+            wrong[fit.point] = (A_test @ fit.w > 0) != (parts.y_test > 0)
+            row |= {"errors": int(wrong[fit.point].sum()), "kept": int(np.count_nonzero(fit.w[:-1]))}
+            row |= {"objective": fit.objective, "iterations": fit.iterations, "converged": bool(fit.converged)}
+    sizes = {"features": parts.X.shape[1], "train_size": len(y), "test_size": len(A_test)}
+    metrics = sizes | {"search_seconds": process_time() - start}
+    return Record(solve.__name__, metrics=metrics, rows=rows, arrays={"wrong": wrong})
 
 
 def growth(sizes: list[int], seed: int) -> Iterator[Record]:
-    """The time of 100 iterations of the paper's method on wide random data, as each dimension grows."""
+    """The time of an iteration of the paper's method on wide random data, as each dimension grows."""
     rng = np.random.default_rng(seed)
     least, most = min(sizes), max(sizes)
     shapes = {
         "samples": [(size, 4 * most) for size in sizes],
-        "features": [(most, 4 * most * size // least) for size in sizes],
+        "features": [(least, 4 * most * size // least) for size in sizes],
     }
     for growing, each in shapes.items():
         rows = []
         for m, n in each:
-            X, y = rng.uniform(-1, 1, (m, n)), np.arange(m) % 2
-            start = process_time()
-            certificates = lq_path(X, y, [1.0], [1.4], solver="cg", max_iter=100, return_certificates=True)[2]
-            rows.append(
-                {
-                    "samples": m,
-                    "features": n,
-                    "seconds": (process_time() - start) / certificates.item().n_iter,
-                }
-            )
+            X = rng.uniform(-1, 1, (m, n))
+            rows.append({"samples": m, "features": n, "seconds": min(_iteration(X) for _ in range(3))})
         lengths, times = (np.log([row[key] for row in rows]) for key in (growing, "seconds"))
         yield Record("CG", {"growing": growing}, {"exponent": np.polyfit(lengths, times, 1)[0]}, rows)
+
+
+def _iteration(X: Floats) -> float:
+    start, y = process_time(), np.arange(len(X)) % 2
+    certificates = lq_path(X, y, [1.0], [1.4], solver="cg", max_iter=50, return_certificates=True)[2]
+    return (process_time() - start) / certificates.item().n_iter
+
+
+def _seconds_of_one_fit(parts: Split, c: float, q: float) -> float:
+    A, start = _with_ones(parts.X), process_time()
+    list(grids.restarted(A, parts.y.astype(float), np.ones((1, len(A))), [c], [q]))
+    return process_time() - start
+
+
+def _with_ones(X: Floats) -> Floats:
+    return np.column_stack([X, np.ones(len(X))])

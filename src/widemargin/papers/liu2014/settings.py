@@ -13,7 +13,6 @@ class Task(Settings):
     classes: tuple[int, int] | None = None
     logarithm: bool = False
     most_rows: int | None = Field(default=None, ge=40)
-    large: bool = False
 
 
 class Grid(Settings):
@@ -28,13 +27,10 @@ class Grid(Settings):
 class Baseline(Settings):
     Cs: list[PositiveFloat] = Field(min_length=1)
     widths: list[PositiveFloat] = Field(min_length=1)
-    folds: int = Field(ge=2)
     tuning_rows: int = Field(ge=40)
 
 
-class Nested(Settings):
-    splits: int = Field(ge=2)
-    inner_folds: int = Field(ge=2)
+class Stability(Settings):
     genes: PositiveInt
     resamples: int = Field(ge=2)
 
@@ -43,8 +39,10 @@ class Liu(Settings):
     seed: NonNegativeInt
     cancers: list[Task]
     others: list[Task]
+    splits: int = Field(ge=2)
+    folds: int = Field(ge=2)
     grid: Grid
     further_qs: list[PositiveFloat]
     baseline: Baseline
-    nested: Nested
+    stability: Stability
     growth_sizes: list[PositiveInt] = Field(min_length=2)

@@ -35,7 +35,7 @@ def two_classes(data: Dataset, task: Task, test_part: bool = False) -> tuple[Flo
     values, counts = np.unique(data.y, return_counts=True)
     positive = task.classes[0] if task.classes else values[counts.argmax()]
     rows = np.flatnonzero(np.isin(labels, task.classes or values))
-    if task.most_rows and len(rows) > task.most_rows:
+    if task.most_rows and len(rows) > task.most_rows and not test_part:
         rows = rows[np.linspace(0, len(rows) - 1, task.most_rows).astype(int)]
     X = (X[rows].toarray() if sparse.issparse(X) else X[rows]).astype(np.float64)
     # A stand-in is no table of intensities, and may hold zeros.
