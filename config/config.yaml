@@ -73,6 +73,7 @@ zhou2002:
       users:
         powers_db: [0, 10, 10, 20, 20, 20]
         paths: 3          # for each user, with random delays
+        path_power: whole # on each path, or `shared` among them; the other reading is shown beside it
       detectors: {linear_C: 100, rbf_C: 10000, p: 490}
   radius:                 # the R that a table shows: ball (smallest enclosing) or origin (largest norm)
     squares: ball

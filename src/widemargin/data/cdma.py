@@ -7,11 +7,12 @@ variance 31 x 10^(noise_db / 10), so `noise_db` is relative to the energy in a b
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
 Seed: TypeAlias = int | np.random.Generator | None
+PathPower: TypeAlias = Literal["shared", "whole"]
 
 CHIPS = 31
 PREFERRED_PAIR = (2, 0), (4, 3, 2, 0)  # x^5 + x^2 + 1 and x^5 + x^4 + x^3 + x^2 + 1
@@ -48,15 +49,46 @@ class Channel:
         return cls(_spread(powers_db))
 
     @classmethod
-    def asynchronous(cls, powers_db: Sequence[float], paths: int = 3, seed: Seed = None) -> Self:
+    def asynchronous(
+        cls,
+        powers_db: Sequence[float],
+        paths: int = 3,
+        seed: Seed = None,
+        *,
+        path_power: PathPower = "shared",
+    ) -> Self:
         """Users who each arrive by `paths` paths, with distinct random delays of whole chips.
 
-        A user's paths share its power equally. The window follows the wanted user's first path. A later
-        path brings in the end of the user's previous bit: those bits' signatures follow the current ones.
+        The window follows the wanted user's first path. A later path brings in the end of the user's
+        previous bit: those bits' signatures follow the current ones.
+
+        Parameters
+        ----------
+        powers_db : list of float
+            Each user's power. The first user is the wanted one.
+        paths : int
+            How many paths each user has, from 1 to 31.
+        seed : int, Generator or None
+            Draws the delays.
+        path_power : "shared" or "whole"
+            Whether a user's paths share its power equally, or each has the whole of it.
+
+        Returns
+        -------
+        Channel
+            With two signatures for each user.
+
+        Examples
+        --------
+        >>> Channel.asynchronous([0, 10], paths=3, seed=0, path_power="whole").signatures.shape
+        (4, 31)
         """
         if not 1 <= paths <= CHIPS:
             raise ValueError(f"paths must be from 1 to {CHIPS}; got {paths}.")
-        random, codes = np.random.default_rng(seed), _spread(powers_db) / np.sqrt(paths)
+        if path_power not in ("shared", "whole"):
+            raise ValueError(f'path_power must be "shared" or "whole"; got {path_power!r}.')
+        random = np.random.default_rng(seed)
+        codes = _spread(powers_db) / np.sqrt(paths if path_power == "shared" else 1)
         delays = np.array([random.choice(CHIPS, paths, replace=False) for _ in codes])
         delays[0] = (delays[0] - delays[0, 0]) % CHIPS
         spans = np.zeros((len(codes), 2 * CHIPS))  # a bit's own window, then the next

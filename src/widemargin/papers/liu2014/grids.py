@@ -34,7 +34,9 @@ def points(cs: Sequence[float], qs: Sequence[float]) -> list[tuple[float, float]
     return list(product(cs, qs))
 
 
-def carried(A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]) -> Iterator[Fitted]:
+def carried(
+    A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
+) -> Iterator[Fitted]:
     """The pseudocode as printed: w is set to 1 once, and each point starts where the last one ended."""
     chain = points(cs, qs)
     if _is_tall(A):
@@ -46,7 +48,9 @@ def carried(A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequen
             yield _fitted(solved.chain, solved.position, solved)
 
 
-def restarted(A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]) -> Iterator[Fitted]:
+def restarted(
+    A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
+) -> Iterator[Fitted]:
     """The same method, with every point started from w = 1."""
     chains = [[point] for point in points(cs, qs)]
     for index, mask in enumerate(masks):

@@ -85,7 +85,11 @@ def search_grid(
         else:
             wrong[fit.point] = (A_test @ fit.w > 0) != (parts.y_test > 0)
             row |= {"errors": int(wrong[fit.point].sum()), "kept": int(np.count_nonzero(fit.w[:-1]))}
-            row |= {"objective": fit.objective, "iterations": fit.iterations, "converged": bool(fit.converged)}
+            row |= {
+                "objective": fit.objective,
+                "iterations": fit.iterations,
+                "converged": bool(fit.converged),
+            }
     sizes = {"features": parts.X.shape[1], "train_size": len(y), "test_size": len(A_test)}
     metrics = sizes | {"search_seconds": process_time() - start}
     return Record(solve.__name__, metrics=metrics, rows=rows, arrays={"wrong": wrong})

@@ -6,20 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from widemargin.data.cdma import Channel
-from widemargin.papers.zhou2002.fits import LINEAR, METHODS, Task, fit, rbf, record
+from widemargin.papers.zhou2002.fits import LINEAR, METHODS, Task, add_active_set, fit, rbf, record
 from widemargin.papers.zhou2002.settings import Detectors
 from widemargin.papers.zhou2002.signals import Signals
 from widemargin.reporting.records import Record
 
+ACTIVE_SET_DRAWS = 3  # The active-set method is timed on the first draws only, as each needs its own model.
 
-def detect(data: Signals, detectors: Detectors, levels: list[float]) -> Iterator[Record]:
-    """The paper's four detectors, through Pyomo."""
+
+def detect(data: Signals, detectors: Detectors, levels: list[float], solver: str) -> Iterator[Record]:
+    """The paper's four detectors, with `solver` as "pyomo" or "auto"."""
     for noise_db in levels:
         for family, C, tasks in _families(_tasks(data, noise_db), detectors):
             radii = [task.radii() for task in tasks]
             for method in METHODS:
-                fits = [fit(method, task, C, "pyomo", own) for task, own in zip(tasks, radii, strict=True)]
-                yield record(f"{family} {method}", fits, {"noise_db": noise_db, "C": C})
+                fits = [fit(method, task, C, solver, own) for task, own in zip(tasks, radii, strict=True)]
+                if method == "QP" and solver == "pyomo":
+                    for result, task in zip(fits[:ACTIVE_SET_DRAWS], tasks, strict=False):
+                        add_active_set(result, task, C)
+                params = {"noise_db": noise_db, "C": C, "test_size": data["test_bits"].shape[1]}
+                yield record(f"{family} {method}", fits, params)
 
 
 def curves(data: Signals, detectors: Detectors, levels: list[float]) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from widemargin.data.dataset import Dataset
-from widemargin.papers.zhou2002.fits import METHODS, Samples, Task, fit, rbf, record
+from widemargin.papers.zhou2002.fits import METHODS, Samples, Task, add_active_set, fit, rbf, record
 from widemargin.reporting.records import Record
 
 Count = int | Literal["all"]
@@ -42,6 +42,8 @@ def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> It
                 raise ValueError(f"With p = {p:g} the kernel cannot separate {row} digits. Lower it.")
             if solver == "auto":
                 result.row["seconds"] = _steady_seconds(method, task, result.row["seconds"])
+            elif method == "QP":
+                add_active_set(result, task, np.inf)
             yield record(method, [result], {"solver": solver, "images": row, **sizes})
 
 

@@ -12,6 +12,8 @@ from widemargin import LPSVM, KernelSVM
 from widemargin.estimators.lp import ZeroSolutionError
 from widemargin.kernels import Kernel
 from widemargin.kernels.geometry import enclosing_ball, largest_norm, weight_norm
+from widemargin.programs import highs
+from widemargin.programs.dual_qp import dual_qp
 from widemargin.reporting.records import Record, certify
 
 Samples = tuple[np.ndarray, np.ndarray]
@@ -19,6 +21,7 @@ Samples = tuple[np.ndarray, np.ndarray]
 METHODS = "LP", "QP"
 LINEAR = Kernel("linear")
 TABLED = "error", "train_errors", "build", "solve", "capacity_ball", "capacity_origin"
+NOT_AVERAGED = "zero", "active_set", "active_set_tried"
 
 
 def rbf(p: float) -> Kernel:
@@ -70,10 +73,28 @@ def fit(method: str, task: Task, C: float | None, solver: str, radii: dict[str, 
     return Fit(model, row)
 
 
+def add_active_set(qp: Fit, task: Task, C: float) -> None:
+    """Add the time of HiGHS's active-set method to a QP that was solved: NaN, if it misses that optimum."""
+    X, labels = task.train
+    K, y = task.kernel(X), np.where(labels == labels.max(), 1.0, -1.0)
+    # The interior-point method gets the same centring and scaling, neither of which changes the machine.
+    K += K.mean() - K.mean(axis=0) - K.mean(axis=1, keepdims=True)
+    scale = K.diagonal().mean()
+    outcome = highs.solve(
+        lambda: dual_qp(K / scale, y, np.ones(len(y)), C * scale, "hinge"),
+        solver="qpasm",
+        qp_iteration_limit=20 * len(y),
+        small_matrix_value=1e-12,
+    )
+    optimum = scale * qp.model.certificate_[0].dual_objective
+    is_solved = outcome.is_optimal and np.isclose(outcome.results.incumbent_objective, optimum, 1e-4, 0)
+    qp.row.update(active_set=outcome.seconds["solve"] if is_solved else np.nan, active_set_tried=1)
+
+
 def record(name: str, fits: Sequence[Fit], params: dict[str, Any], **arrays: np.ndarray) -> Record:
     """One row for each fit, and their means over those that gave a classifier."""
     solved = [each for each in fits if each.model is not None]
-    columns = [column for column in (solved[0].row if solved else ()) if column != "zero"]
+    columns = [column for column in (solved[0].row if solved else ()) if column not in NOT_AVERAGED]
     means = {f"mean_{column}": np.mean([each.row[column] for each in solved]) for column in columns}
     return Record(
         name,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from widemargin.data.synthetic import two_spirals, two_squares
-from widemargin.papers.zhou2002.fits import LINEAR, METHODS, Fit, Task, fit, rbf, record
+from widemargin.papers.zhou2002.fits import LINEAR, METHODS, Fit, Task, add_active_set, fit, rbf, record
 from widemargin.papers.zhou2002.settings import Spirals, Squares
 from widemargin.reporting.records import Record
 
@@ -20,7 +20,10 @@ def squares(sizes: Squares, seed: int, draws: int) -> Iterator[Record]:
     ]
     for method in METHODS:
         fits = [fit(method, task, np.inf, "pyomo", task.radii()) for task in tasks]
-        yield record(method, fits, {}, **_picture(fits[0], tasks[0]))
+        if method == "QP":
+            for result, task in zip(fits, tasks, strict=True):
+                add_active_set(result, task, np.inf)
+        yield record(method, fits, {"test_size": sizes.test_size}, **_picture(fits[0], tasks[0]))
 
 
 def spirals(curve: Spirals) -> Iterator[Record]:
@@ -29,6 +32,8 @@ def spirals(curve: Spirals) -> Iterator[Record]:
         result = fit(method, task, np.inf, "pyomo", task.radii())
         if result.model is None:
             raise ValueError(f"With p = {curve.p:g} the kernel cannot separate the spirals. Lower it.")
+        if method == "QP":
+            add_active_set(result, task, np.inf)
         picture = _picture(result, task)
         result.row["misplaced_area"] = _misplaced_area(picture)
         yield record(method, [result], {"test_size": curve.test_size}, **picture)

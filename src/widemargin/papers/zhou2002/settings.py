@@ -33,6 +33,7 @@ class Users(Settings):
 
     powers_db: list[FiniteFloat] = Field(min_length=1, max_length=33)
     paths: int | None = Field(ge=1, le=31)
+    path_power: Literal["whole", "shared"] = "whole"
 
 
 class Detectors(Settings):

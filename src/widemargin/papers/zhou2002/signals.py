@@ -15,7 +15,7 @@ def generate(users: Users, train_size: int, test_size: int, seed: int, draws: in
         if users.paths is None:
             channel = Channel.synchronous(users.powers_db)
         else:
-            channel = Channel.asynchronous(users.powers_db, users.paths, random)
+            channel = Channel.asynchronous(users.powers_db, users.paths, random, path_power=users.path_power)
         each.append((channel.signatures, *channel.draw(train_size, random), *channel.draw(test_size, random)))
     names = "signatures", "train_bits", "train_noise", "test_bits", "test_noise"
     return dict(zip(names, map(np.array, zip(*each, strict=True)), strict=True))
