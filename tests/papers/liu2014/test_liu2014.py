@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import rbf_kernel
+from widemargin.papers.liu2014.nested import evaluation
 
 from widemargin import LqSVM
 from widemargin.data.dataset import Dataset
 from widemargin.papers.liu2014 import claims
 from widemargin.papers.liu2014.baseline import TunedLSSVM, held_out_outputs
-from widemargin.papers.liu2014.nested import evaluation
 from widemargin.papers.liu2014.protocol import search_grid
 from widemargin.papers.liu2014.settings import Baseline, Grid, Nested, Task
 from widemargin.papers.liu2014.tasks import split, two_classes

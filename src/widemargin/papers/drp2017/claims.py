@@ -1,107 +1,177 @@
 """The paper's claims. Its numbers are lost, so these orderings and bounds are all that can be judged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from widemargin.arrays import Floats
-from widemargin.papers.drp2017 import theory
-from widemargin.reporting.claims import Finding, claim
+from widemargin.papers.drp2017 import SETS, theory
+from widemargin.papers.drp2017.readings import (
+    MEMORIES,
+    SMO_INTERCEPTS,
+    WITH_PROJECTION,
+    by_intercept,
+    smo_fits,
+    tabled,
+    training_seconds,
+)
+from widemargin.reporting.claims import Finding, Under, claim, decide
+from widemargin.reporting.intervals import Interval
+from widemargin.reporting.marks import ARITHMETIC, OWN_POINTS
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import Results
 
-AS_GIVEN = ("gisette", "rcv1")
-MEASURES = ("mean_accuracy", "mean_mean_squared_error", "mean_squared_correlation")
-NEAR = 0.1  # a margin is near the original if it is within this share
-ROUNDING = 1e-3  # what the solvers' tolerances may add to a bounded ratio
+MEASURES = "accuracy", "mean_squared_error", "squared_correlation"
+ROUNDING = 1e-3  # The solvers' tolerances may add this much to a bounded ratio.
+TIME_FACTOR = 1.5  # A ratio of times that is nearer to 1 than this could turn on another processor.
+
+CLEAR_GAIN = (
+    "Holds if the 95% interval of drp's gain over rp, across the repeats, lies above zero {}. "
+    "Fails if {} lies below zero."
+)
+CLEARLY_FASTER = (
+    f"Holds if it is the faster by a factor of {TIME_FACTOR}, and fails if it is the slower by as much."
+)
+EVERY_DRAW = (
+    "Holds if the bound is kept on every draw of low rank with epsilon below 1. "
+    "Fails if it is broken on over a tenth of them."
+)
 
 
-def _is_nearer(results: Results) -> Finding:
-    full, parts, verdicts = results.one(method="full"), [], []
-    for rp, drp in zip(results.where(method="rp"), results.where(method="drp"), strict=True):
-        verdicts.append(all(abs(drp[name] - full[name]) < abs(rp[name] - full[name]) for name in MEASURES))
-        parts.append(f"{drp['mean_accuracy']:.1f}% against {rp['mean_accuracy']:.1f}% at k = {rp['k']:,}")
-    return all(verdicts), (
-        f"Nearer at {sum(verdicts)} of {len(verdicts)} dimensions. "
-        f"Accuracy, drp against rp: {'; '.join(parts)}. Full: {full['mean_accuracy']:.1f}%."
+def _gain(full: Floats, rp: Floats, drp: Floats) -> Interval:
+    """How much nearer to the full SVM's value drp's is than rp's."""
+    return Interval.of_mean(np.abs(rp - full) - np.abs(drp - full))
+
+
+def _all_gain(gains: list[Interval]) -> bool | str:
+    return decide(holds=all(gain.low > 0 for gain in gains), fails=any(gain.high < 0 for gain in gains))
+
+
+def _nearer_at_each_dimension(results: Results, measures: tuple[str, ...], spec: str) -> Finding:
+    """The evidence lists the first of the `measures`."""
+    full, shown = results.one(method="full"), f"mean_{measures[0]}"
+    pairs = list(zip(results.where(method="rp"), results.where(method="drp"), strict=True))
+    gains = [[_gain(full[name], rp[name], drp[name]) for name in measures] for rp, drp in pairs]
+    verdicts = [_all_gain(each) for each in gains]
+    listed = "; ".join(
+        f"{drp[shown]:{spec}} against {rp[shown]:{spec}} at k = {rp['k']:,}" for rp, drp in pairs
     )
-
-
-nearer = claim(
-    "drp is nearer than rp to the full SVM in all three measures, at every dimension.",
-    AS_GIVEN,
-    per_data=True,
-    headline=True,
-)(_is_nearer)
-nearer_if_centred = claim(
-    "Beyond the paper: drp is nearer than rp when the data is centred.", "gisette-centred"
-)(_is_nearer)
-
-
-def _tabled(results: Results) -> list[Record]:
-    return [results.one(method=method, tabled=True) for method in ("full", "rp", "drp")]
-
-
-@claim("drp trains faster than the full SVM.", AS_GIVEN, per_data=True, headline=True)
-def saves_time(results: Results) -> Finding:
-    full, _, drp = _tabled(results)
-    fastest = min(results.where(method="drp"), key=lambda fit: fit["mean_seconds"])
-    return drp["mean_seconds"] < full["mean_seconds"], (
-        f"At k = {drp['k']:,} it takes {drp['mean_seconds']:.2g} s, of which "
-        f"{drp['mean_projection_seconds']:.2g} s project, against {full['mean_seconds']:.2g} s. "
-        f"Its least time is {fastest['mean_seconds']:.2g} s, at k = {fastest['k']:,}."
+    return _all_gain([gain for each in gains for gain in each]), (
+        f"drp is clearly the nearer at {verdicts.count(True)} of {len(pairs)} dimensions, and clearly the "
+        f"further at {verdicts.count(False)}. Its {measures[0]} against rp's is {listed}."
     )
 
 
 @claim(
-    f"At the best dimension, drp's margin is near the full SVM's (within {NEAR:.0%}).",
-    AS_GIVEN,
+    "drp is nearer than rp to the full SVM in accuracy, mean squared error and squared correlation.",
+    SETS,
     per_data=True,
+    headline=True,
+    rule=CLEAR_GAIN.format("for each measure and dimension", "any"),
 )
-def keeps_the_margin(results: Results) -> Finding:
-    full, rp, drp = (fit["mean_margin"] for fit in _tabled(results))
-    evidence = f"drp has {drp / full:.0%} of the full margin, and rp {rp / full:.0%}."
-    return abs(drp / full - 1) <= NEAR, evidence
+def nearer(results: Results) -> Iterator[Under]:
+    for reading, own in by_intercept(results):
+        verdict, evidence = _nearer_at_each_dimension(own, MEASURES, ".1f")
+        full = own.one(method="full")["mean_accuracy"]
+        yield Under(reading, (verdict, f"{evidence} These are percentages, and the full SVM has {full:.1f}."))
 
 
-@claim("At the best dimension, drp is more accurate than rp.", AS_GIVEN, per_data=True)
-def is_more_accurate(results: Results) -> Finding:
-    _, rp, drp = _tabled(results)
-    return drp["mean_cv_accuracy"] > rp["mean_cv_accuracy"] and drp["mean_error"] < rp["mean_error"], (
-        f"At k = {drp['k']:,}, cross-validated accuracy is {drp['mean_cv_accuracy']:.2f}% against "
-        f"{rp['mean_cv_accuracy']:.2f}%, "
-        f"and test error {drp['mean_error']:.2f}% against {rp['mean_error']:.2f}%."
-    )
+@claim(
+    "drp's weights are nearer than rp's to the full SVM's.",
+    SETS,
+    per_data=True,
+    rule="The distance is |w - w*| / |w*|. " + CLEAR_GAIN.format("at each dimension", "any"),
+)
+def nearer_weights(results: Results) -> Iterator[Under]:
+    for reading, own in by_intercept(results):
+        yield Under(reading, _nearer_at_each_dimension(own, ("distance",), ".2f"))
 
 
-def _smo(results: Results, measure: str) -> list[Floats]:
-    return [results.one(method=f"{method}-SMO")[measure] for method in ("full", "rp", "drp")]
+def _is_faster(full: Record, drp: Record, solver: str) -> Iterator[Under]:
+    for with_projection, reading in WITH_PROJECTION.items():
+        theirs, ours = (np.median(training_seconds(fit, solver, with_projection)) for fit in (full, drp))
+        verdict = decide(holds=TIME_FACTOR * ours < theirs, fails=ours > TIME_FACTOR * theirs)
+        evidence = f"At k = {drp['k']:,}, {reading.name}, it takes {ours:.2g} s against {theirs:.2g} s."
+        yield Under(reading, (verdict, evidence))
 
 
-def _is_clearly_less(results: Results, measure: str, unit: str) -> Finding:
-    """Times and memory vary from run to run, so a saving must show in every pair of repeats."""
-    full, _, drp = _smo(results, measure)
-    ours, theirs = (
-        f"{each.mean():.3g} {unit} ({each.min():.3g} to {each.max():.3g})" for each in (drp, full)
-    )
-    overlap = " The ranges overlap." * bool(drp.min() <= full.max() and full.min() <= drp.max())
-    return bool(drp.max() < full.min()), f"It takes {ours}, against {theirs}.{overlap}"
+@claim(
+    "At the best dimension, drp trains faster than the full SVM.",
+    SETS,
+    per_data=True,
+    headline=True,
+    rule=f"LIBLINEAR's median times are compared. {CLEARLY_FASTER}",
+)
+def saves_time(results: Results) -> Iterator[Under]:
+    full, _, drp = tabled(results.where(intercept=False))
+    return _is_faster(full, drp, "liblinear")
 
 
-@claim("drp-SMO is faster than full-SMO.", "smo")
-def smo_saves_time(results: Results) -> Finding:
-    return _is_clearly_less(results, "seconds", "s")
+@claim(
+    "At the best dimension, drp keeps the full SVM's margin.",
+    SETS,
+    per_data=True,
+    rule="Holds if its margin is within a factor of 1.25 of the full SVM's, and fails if not within 1.5.",
+)
+def keeps_the_margin(results: Results) -> Iterator[Under]:
+    for reading, own in by_intercept(results):
+        full, rp, drp = (fit["mean_margin"] for fit in tabled(own))
+        factor = max(drp / full, full / drp)
+        evidence = f"drp has {drp / full:.0%} of the full margin, and rp {rp / full:.0%}."
+        yield Under(reading, (decide(holds=factor <= 1.25, fails=factor > 1.5), evidence))
 
 
-@claim("drp-SMO uses less memory than full-SMO.", "smo")
-def smo_saves_memory(results: Results) -> Finding:
-    return _is_clearly_less(results, "megabytes", "MB")
+@claim(
+    "At the best dimension, drp is more accurate than rp.",
+    SETS,
+    per_data=True,
+    rule=CLEAR_GAIN.format("both in cross-validation and on the test set", "either"),
+)
+def is_more_accurate(results: Results) -> Iterator[Under]:
+    for reading, own in by_intercept(results):
+        _, rp, drp = tabled(own)
+        gains = [Interval.of_mean(drp[name] - rp[name]) for name in ("cv_accuracy", "accuracy")]
+        evidence = (
+            f"At k = {drp['k']:,}, drp's accuracy less rp's is {gains[0]:+.2f} points in cross-validation, "
+            f"and {gains[1]:+.2f} on the test set."
+        )
+        yield Under(reading, (_all_gain(gains), evidence))
 
 
-@claim("drp-SMO's error is nearer to full-SMO's than rp-SMO's is.", "smo")
-def smo_is_nearer(results: Results) -> Finding:
-    full, rp, drp = (float(each.mean()) for each in _smo(results, "error"))
-    return abs(drp - full) < abs(rp - full), f"Test error: full {full:.2f}%, rp {rp:.2f}%, drp {drp:.2f}%."
+@claim("drp-SMO is faster than full-SMO.", "smo", rule=f"Median times are compared. {CLEARLY_FASTER}")
+def smo_saves_time(results: Results) -> Iterator[Under]:
+    full, _, drp = smo_fits(results)
+    return _is_faster(full, drp, "solver")
+
+
+@claim(
+    "drp-SMO uses less memory than full-SMO.",
+    "smo",
+    rule="Holds if it takes under 90% of full-SMO's memory, and fails if it takes more than full-SMO.",
+)
+def smo_saves_memory(results: Results) -> Iterator[Under]:
+    full, _, drp = smo_fits(results)
+    for column, reading in MEMORIES.items():
+        ours, theirs = drp[f"mean_{column}"], full[f"mean_{column}"]
+        evidence = f"Counting {reading.name}, it takes {ours:.0f} MB against {theirs:.0f} MB."
+        finding = decide(holds=ours < 0.9 * theirs, fails=ours > theirs), evidence
+        yield Under(reading, finding, [] if reading.main else [ARITHMETIC])
+
+
+@claim(
+    "drp-SMO's error is nearer than rp-SMO's to full-SMO's.",
+    "smo",
+    rule=CLEAR_GAIN.format("on the test set", "it"),
+)
+def smo_is_nearer(results: Results) -> Iterator[Under]:
+    full, rp, drp = smo_fits(results)
+    for column, reading in SMO_INTERCEPTS.items():
+        gain = _gain(full["error"], rp["error"], drp[column])
+        evidence = (
+            f"Test error is {full['mean_error']:.2f}% for full, {rp['mean_error']:.2f}% for rp and "
+            f"{drp[f'mean_{column}']:.2f}% for drp. drp's gain is {gain:+.2f} points."
+        )
+        yield Under(reading, (_all_gain([gain]), evidence))
 
 
 def _column(results: Results, name: str) -> Floats:
@@ -117,32 +187,46 @@ def _bounded(results: Results, *bounds: tuple[str, Callable[[Floats], Floats], i
     room = np.array([side * (bound(epsilon) - _column(results, name)) for name, bound, side in bounds])
     kept = np.all(room[:, applies] >= -ROUNDING, axis=0)
     full_rank = np.concatenate([fit["epsilon"] for fit in results.where(rank="full")])
-    return bool(kept.all()), (
+    return decide(holds=kept.all(), fails=kept.mean() < 0.9), (
         f"True in {kept.sum()} of {len(kept)} draws on low-rank data. On full-rank data the theorem needs "
         f"epsilon below 1, which {np.sum(full_rank < 1)} of {len(full_rank)} draws have."
     )
 
 
-@claim("drp's weights are within epsilon / (1 - epsilon) of the full SVM's, (16) and (23).", "bounds")
+@claim(
+    "drp's weights are within epsilon / (1 - epsilon) of the full SVM's, (16) and (23).",
+    "bounds",
+    marks=[OWN_POINTS],
+    rule=EVERY_DRAW,
+)
 def recovers(results: Results) -> Finding:
     return _bounded(results, ("drp_error", theory.most_drp_error, 1))
 
 
-@claim("rp's weights are wrong by the order of sqrt(D / k), and further off than drp's, (13).", "bounds")
+@claim(
+    "rp's weights are wrong by the order of sqrt(D / k), and further off than drp's, (13).",
+    "bounds",
+    marks=[OWN_POINTS],
+    rule="Holds if on every draw of low rank its relative error is at least half of sqrt(D / k) and more "
+    "than drp's. Fails if that is so on under half of the draws.",
+)
 def rp_does_not_recover(results: Results) -> Finding:
     orders = np.concatenate(
         [fit["rp_error"] / np.sqrt(fit["features"] / fit["k"]) for fit in results.where(rank="low")]
     )
     further = _column(results, "rp_error") > _column(results, "drp_error")
-    return bool(orders.min() >= 0.5 and further.all()), (
+    kept = (orders >= 0.5) & further
+    return decide(holds=kept.all(), fails=kept.mean() < 0.5), (
         f"On low-rank data its relative error is {orders.min():.2f} to {orders.max():.2f} times sqrt(D / k), "
-        f"where a half is asked, and exceeds drp's in {further.sum()} of {len(further)} draws."
+        f"and exceeds drp's in {further.sum()} of {len(further)} draws."
     )
 
 
 @claim(
     "The squared margin keeps 1 - 2 epsilon under drp, and 1 - epsilon / (1 - epsilon) under rp, (33).",
     "bounds",
+    marks=[OWN_POINTS],
+    rule=EVERY_DRAW,
 )
 def margin_is_bounded(results: Results) -> Finding:
     return _bounded(
@@ -153,6 +237,8 @@ def margin_is_bounded(results: Results) -> Finding:
 @claim(
     "The enclosing ball's squared radius grows by at most epsilon, and not at all once recovered, (38).",
     "bounds",
+    marks=[OWN_POINTS],
+    rule=EVERY_DRAW,
 )
 def ball_is_bounded(results: Results) -> Finding:
     return _bounded(
@@ -160,7 +246,13 @@ def ball_is_bounded(results: Results) -> Finding:
     )
 
 
-@claim("A random projection keeps lengths and distances, (5) and (6).", "bounds")
+@claim(
+    "A random projection keeps lengths and distances, (5) and (6).",
+    "bounds",
+    marks=[OWN_POINTS],
+    rule="Holds if the share of distorted distances is within the bound (6) at every dimension, and fails if "
+    "at under half of them.",
+)
 def keeps_distances(results: Results) -> Finding:
     fits = list(results.where(rank="full").require())
     pairs = [(fit["mean_distorted"], theory.most_distorted(fit["distortion"], fit["k"])) for fit in fits]
@@ -168,7 +260,8 @@ def keeps_distances(results: Results) -> Finding:
         f"{share:.2g} (bound {most:.2g}) at k = {fit['k']:,}"
         for fit, (share, most) in zip(fits, pairs, strict=True)
     ]
-    return all(share <= most for share, most in pairs), (
+    kept = [share <= most for share, most in pairs]
+    return decide(holds=all(kept), fails=np.mean(kept) < 0.5), (
         f"On full-rank data, the share of squared distances that change by over "
         f"{fits[0]['distortion']:.0%} is {'; '.join(parts)}."
     )

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from widemargin.arrays import Floats
 from widemargin.papers.drp2017 import theory
+from widemargin.papers.drp2017.readings import by_intercept, smo_fits, training_seconds
 from widemargin.reporting.results import Results
 from widemargin.reporting.style import canvas, series
 
@@ -18,62 +19,70 @@ MEASURES = {
     "mean_squared_error": "Mean squared error",
     "squared_correlation": "Squared correlation",
 }
+BEYOND = {"distance": r"$|w - w^*|\,/\,|w^*|$", "auc": "Area under the ROC curve"}
 
 
 def figure2(results: Results) -> Figure:
-    jobs = [job for job in results.require().jobs if job.records]
-    figure, grid = canvas(len(jobs), 3, height=0.4 + 2.1 * len(jobs), squeeze=False, sharey="col")
-    for panels, job in zip(grid, jobs, strict=True):
-        part = results.of(job.job)
-        full, dimensions = part.one(method="full"), [fit["k"] for fit in part.where(method="drp")]
+    figure, grid = canvas(2, 3, height=4.8, sharey="col")
+    for panels, (reading, own) in zip(grid, by_intercept(results), strict=True):
         for axes, (measure, label) in zip(panels, MEASURES.items(), strict=True):
-            axes.axhline(full[measure].mean(), color=STYLES["full"]["color"], linewidth=1, label="full")
-            for method in ("rp", "drp"):
-                values = [fit[measure] for fit in part.where(method=method)]
-                _band(axes, dimensions, values, label=method, **STYLES[method])
-            axes.set(ylabel=label, xlabel="Projected dimension")
-        if len(jobs) > 1:
-            panels[1].set_title(
-                "Centred (free intercept)" if full["centred"] else "As given, as in the paper"
-            )
-    title = f"Mean and range of {len(full.rows)} repeats" if len(full.rows) > 1 else "One repeat"
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, title=title)
+            _against_dimension(axes, own, measure, label)
+        panels[1].set_title(reading.name.capitalize() + ", as LIBLINEAR's defaults" * reading.main)
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, title=_repeats(results)
+    )
     return figure
 
 
 figure3 = figure2
 
 
+def distance(results: Results) -> Figure:
+    jobs = [job for job in results.jobs if job.records]
+    figure, grid = canvas(len(jobs), 2, height=0.7 + 2.2 * len(jobs), squeeze=False)
+    for panels, job in zip(grid, jobs, strict=True):
+        for axes, (measure, label) in zip(panels, BEYOND.items(), strict=True):
+            main, other = (own for _, own in by_intercept(results.of(job.job)))
+            _against_dimension(axes, main, measure, label)
+            fits = list(other.where(method="drp"))
+            means = [fit[f"mean_{measure}"] for fit in fits]
+            axes.plot([fit["k"] for fit in fits], means, "--", label="drp with an intercept", **series(2))
+            axes.set_title(str(job.data))
+        panels[0].set_yscale("symlog", linthresh=1)
+        panels[0].yaxis.set_major_formatter("{x:g}")
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, title=_repeats(results)
+    )
+    return figure
+
+
 def figure4(results: Results) -> Figure:
-    fits = [results.one(method=f"{method}-SMO") for method in ("full", "rp", "drp")]
-    figure, panels = canvas(1, 3, height=2.6)
-    labels = {
-        "seconds": "Training time (s)",
-        "megabytes": "Peak memory added (MB)",
-        "error": "Test error (%)",
-    }
-    for axes, (measure, label) in zip(panels, labels.items(), strict=True):
-        for fit in fits:
-            values, colour = fit[measure], STYLES[fit.method.removesuffix("-SMO")]["color"]
+    fits = smo_fits(results)
+    figure, (time, memory, error) = canvas(1, 3, height=2.9)
+    for fit in fits:
+        colour = STYLES[fit.method.removesuffix("-SMO")]["color"]
+        for axes, values in {
+            time: training_seconds(fit, "solver"),
+            memory: fit["megabytes"],
+            error: fit["error"],
+        }.items():
             axes.bar(fit.method, values.mean(), color=colour, alpha=0.55)
             axes.plot([fit.method] * len(values), values, "k.", markersize=3)
-            axes.annotate(
-                f"{values.mean():.3g}",
-                (fit.method, values.max()),
-                (0, 3),
-                textcoords="offset points",
-                ha="center",
-            )
+            top = fit.method, values.max()
+            axes.annotate(f"{values.mean():.3g}", top, (0, 3), textcoords="offset points", ha="center")
+        projecting = time.bar(
+            fit.method, fit["mean_projection_seconds"], fill=False, hatch="////", linewidth=0
+        )
+    for axes, label in {
+        time: "Training time (s)",
+        memory: "Memory, with the data (MB)",
+        error: "Test error (%)",
+    }.items():
         axes.set_ylabel(label)
         axes.margins(y=0.12)
         axes.tick_params("x", labelsize=8)
-    for index, fit in enumerate(fits[1:]):
-        label = "" if index else "of which projection"
-        panels[0].bar(
-            fit.method, fit["mean_projection_seconds"], fill=False, hatch="////", linewidth=0, label=label
-        )
     title = f"Projected dimension {fits[1]['k']:,}. Bars are means, and dots are repeats."
-    figure.legend(loc="outside lower center", title=title)
+    figure.legend([projecting], ["time spent projecting"], loc="outside lower center", title=title)
     return figure
 
 
@@ -107,6 +116,20 @@ def bounds(results: Results) -> Figure:
         margin.set_xlabel("Projected dimension")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
+
+
+def _against_dimension(axes: Axes, results: Results, measure: str, label: str) -> None:
+    full, dimensions = results.one(method="full"), [fit["k"] for fit in results.where(method="drp")]
+    axes.axhline(full[measure].mean(), color=STYLES["full"]["color"], linewidth=1, label="full")
+    for method in ("rp", "drp"):
+        values = [fit[measure] for fit in results.where(method=method)]
+        _band(axes, dimensions, values, label=method, **STYLES[method])
+    axes.set(ylabel=label, xlabel="Projected dimension")
+
+
+def _repeats(results: Results) -> str:
+    count = results.settings.protocol.repeats
+    return f"Mean and range of {count} repeats" if count > 1 else "One repeat"
 
 
 def _band(axes: Axes, dimensions: Sequence[int], values: Sequence[Floats], **style: Any) -> None:

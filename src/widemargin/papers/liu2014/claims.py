@@ -1,112 +1,131 @@
-"""What the paper says, held against the records. Each threshold stands in its claim's words or evidence."""
+"""What the paper says, held against the records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 import numpy as np
-from scipy import stats
 
-from widemargin.papers.liu2014.tables import beside_baseline, error, sparsest
-from widemargin.reporting.claims import Finding, claim
+from widemargin.papers.liu2014 import CANCERS, SEARCHES
+from widemargin.papers.liu2014.comparisons import (
+    FAST,
+    PAPERS_WAY,
+    WAYS,
+    baselines,
+    excess,
+    excess_over_baseline,
+    percent_wrong,
+    sets,
+)
+from widemargin.reporting.claims import Finding, Under, claim, decide
+from widemargin.reporting.intervals import LEVEL, Interval
+from widemargin.reporting.marks import OUR_QUESTION
 from widemargin.reporting.results import NotRun, Results
+from widemargin.reporting.verdicts import wilson
 
-SEARCHES = ("cancer-*", "other-*")
+BELOW_ZERO = "Holds if its 95% interval lies below zero, and fails if it lies above."
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(names) or "none"
+def _is_below_zero(excesses: dict[str, Interval], subject: str) -> Finding:
+    mean = Interval.of_average(list(excesses.values()))
+    lower = ", ".join(name for name, each in excesses.items() if each.high < 0) or "none"
+    higher = ", ".join(name for name, each in excesses.items() if each.low > 0) or "none"
+    return decide(holds=mean.high < 0, fails=mean.low > 0), (
+        f"Over {len(excesses)} data sets, {subject} averages {mean:+.1f} points. "
+        f"Sets where it is clearly negative: {lower}. Clearly positive: {higher}."
+    )
 
 
 @claim(
-    "With c and q chosen on the test rows, Lq errs less than the L2 LS-SVM on most data sets.",
+    "With c and q tuned, the Lq machine predicts more accurately than the L2 least-squares SVM.",
     SEARCHES,
     headline=True,
+    stand_ins=False,
+    rule=f"Lq's test error less L2's is averaged over the data sets. {BELOW_ZERO}",
 )
-def beats_l2(results: Results) -> Finding:
-    errors = {fit["set"]: (fit["errors"], other["errors"]) for fit, other in beside_baseline(results)}
-    signs = {name: np.sign(lq - l2) for name, (lq, l2) in errors.items()}
-    fewer, same, more = ([name for name in signs if signs[name] == sign] for sign in (-1, 0, 1))
-    return 2 * len(fewer) > len(signs), (
-        f"Fewer errors on {len(fewer)} of {len(signs)}: {_listed(fewer)}. "
-        f"Equal: {_listed(same)}. More: {_listed(more)}. "
-        f"Neither errs on: {_listed(name for name in same if not any(errors[name]))}."
-    )
+def beats_l2(results: Results) -> Iterator[Under]:
+    for way in WAYS:
+        yield Under(way.reading, _is_below_zero(excess_over_baseline(results, way), "Lq's error less L2's"))
 
 
 @claim(
-    "Lq still errs less than the L2 LS-SVM when the test rows choose nothing.",
-    "nested-*",
-    per_data=True,
+    "The Lq machine selects features as it classifies.",
+    CANCERS,
     headline=True,
+    stand_ins=False,
+    rule="A split of a cancer set counts if Table 3(a)'s model keeps under half of the features. Holds if "
+    "the 95% interval of the share of such splits lies above a half, and fails if it lies below.",
 )
-def beats_l2_when_nested(results: Results) -> Finding:
-    best, lq, l2 = (
-        results.one(method=name) for name in ("Lq, optimistic", "Lq, nested", "L2 LS-SVM, nested")
+def selects_features(results: Results) -> Iterator[Under]:
+    for way in WAYS:
+        picks = {name: way.selections(results, name) for name in sets(results)}
+        sparse = [0 < 2 * pick["kept"] < pick.grid["features"] for each in picks.values() for pick in each]
+        low, high = wilson(float(np.mean(sparse)), len(sparse), LEVEL)
+        medians = "; ".join(
+            f"{np.median([pick['kept'] for pick in each]):,.0f} of {each[0].grid['features']:,} on {name}"
+            for name, each in picks.items()
+        )
+        evidence = f"It keeps under half in {sum(sparse)} of {len(sparse)} splits. The median is {medians}."
+        yield Under(way.reading, (decide(holds=low > 0.5, fails=high < 0.5), evidence))
+
+
+@claim(
+    "The best q depends on the data, so searching for it does better than q = 1 or 2.",
+    SEARCHES,
+    stand_ins=False,
+    rule="The test error with q chosen from the whole grid, less that with q chosen from 1 and 2, is "
+    f"averaged over the data sets. {BELOW_ZERO} Both choose by cross-validation, as on the test rows the "
+    "larger grid could not lose. The wording is inferred from our damaged copy.",
+)
+def searching_q_pays(results: Results) -> Finding:
+    if not {1, 2} < set(results.settings.grid.qs):
+        raise NotRun("the grid must hold q = 1, q = 2 and some other q")
+    excesses = {
+        name: excess(PAPERS_WAY.picks(results, name), PAPERS_WAY.picks(results, name, [1, 2]))
+        for name in sets(results)
+    }
+    return _is_below_zero(excesses, "the error with any q less that with 1 or 2")
+
+
+@claim(
+    "A fit's time grows no faster than the square of the data's size, O(m²).",
+    "growth",
+    rule="Holds if an iteration's time grows as at most the power 2 of the samples and of the features. "
+    "Fails if either power is above 2.5.",
+)
+def cost(results: Results) -> Finding:
+    samples, features = (results.one(growing=name)["exponent"] for name in ("samples", "features"))
+    power = max(samples, features)
+    return decide(holds=power <= 2, fails=power > 2.5), (
+        f"An iteration's time grows as the power {samples:.1f} of the samples and {features:.1f} of the "
+        "features. It is three products with the data, O(mn), and a fit has at most 500."
     )
-    differences = lq["error"] - l2["error"]
-    # Splits overlap. Adding the ratio of test to training rows, 1/3, to 1/n widens the interval to suit.
-    spread = differences.std(ddof=1) * np.sqrt(1 / len(differences) + 1 / 3)
-    low, high = differences.mean() + spread * stats.t.ppf([0.025, 0.975], len(differences) - 1)
-    return high < 0, (
-        f"Lq {lq['mean_error']:.1f}%, L2 {l2['mean_error']:.1f}% over {len(differences)} splits; "
-        f"the difference's 95% interval, {low:+.1f} to {high:+.1f} points, must lie below zero. "
-        f"Chosen on the test rows, Lq's error would be {best['mean_error']:.1f}%."
-    )
-
-
-@claim("It selects features: on the cancers, the least error needs under half of them.", "cancer-*")
-def selects_features(results: Results) -> Finding:
-    fits = list(results.where(method="CG"))
-    listed = "; ".join(f"{fit['set']} keeps {fit['kept']:,} of {fit['features']:,}" for fit in fits)
-    return all(0 < 2 * fit["kept"] < fit["features"] for fit in fits), f"{listed}."
-
-
-@claim("The best q depends on the data, and on most sets it is neither 1 nor 2.", SEARCHES)
-def best_q_varies(results: Results) -> Finding:
-    fits = list(results.where(method="CG"))
-    if not {1, 2} <= set(fits[0]["grid_q"]):
-        raise NotRun("the grid lacks q = 1 or q = 2")
-    better = [fit for fit in fits if fit["errors"] < fit["grid_errors"][np.isin(fit["grid_q"], (1, 2))].min()]
-    listed = _listed(f"{fit['set']} (q = {fit['q']:g})" for fit in better)
-    return 2 * len(better) > len(fits) and len({fit["q"] for fit in better}) > 1, (
-        f"Another q has fewer test errors than both on {len(better)} of {len(fits)} sets: {listed}. "
-        "The other values have many more grid points on which to be lucky."
-    )
-
-
-@claim("Going beyond q = 4 lowers the error on no data set.", SEARCHES)
-def nothing_beyond_four(results: Results) -> Finding:
-    further = list(results.where(method="CG, further q").require())
-    within = {fit["set"]: fit["errors"] for fit in results.where(method="CG")}
-    gains = [fit for fit in further if fit["errors"] < within[fit["set"]]]
-    qs = " and ".join(f"{q:g}" for q in results.settings.further_qs)
-    listed = _listed(f"{fit['set']} ({fit['errors']} errors against {within[fit['set']]})" for fit in gains)
-    return not gains, f"Of {len(further)} sets, q = {qs} did better on: {listed}."
-
-
-@claim("The least error and the fewest features lie at different (c, q).", "cancer-*")
-def error_and_sparsity_differ(results: Results) -> Finding:
-    pairs = [(fit, sparsest(fit)) for fit in results.where(method="CG")]
-    listed = "; ".join(
-        f"{fit['set']}: errors fall to {fit['errors']} with {fit['kept']:,} features, and are "
-        f"{point['grid_errors']} with {point['grid_kept']:,}"
-        for fit, point in pairs
-    )
-    return all(point["grid_errors"] > fit["errors"] for fit, point in pairs), f"{listed}."
 
 
 @claim(
     "A remark on PIE0102 and Yaleb2627 in the comparison with L2, whose wording is lost.",
     ("other-PIE0102", "other-Yaleb2627"),
+    rule="It cannot be tested without its wording.",
 )
 def singled_out(results: Results) -> Finding:
-    pairs = beside_baseline(results)
-    return None, " ".join(f"{a['set']}: Lq {error(a).ours:.1f}%, L2 {error(b).ours:.1f}%." for a, b in pairs)
-
-
-@claim("A fit's time grows no faster than the square of the data's size, O(m²).", "growth")
-def cost(results: Results) -> Finding:
-    samples, features = (results.one(growing=name)["exponent"] for name in ("samples", "features"))
-    return max(samples, features) <= 2, (
-        f"An iteration's time grows as samples^{samples:.1f} and as features^{features:.1f}. "
-        "It is two products with the data, O(mn), and there are at most 500."
+    return None, " ".join(
+        f"{name}: Lq {percent_wrong(PAPERS_WAY.picks(results, name))[0]:.1f}%, "
+        f"L2 {percent_wrong(baselines(results, name))[0]:.1f}%."
+        for name in sets(results)
     )
+
+
+@claim(
+    "Does a q beyond the paper's grid lower the error?",
+    CANCERS,
+    stand_ins=False,
+    marks=[OUR_QUESTION],
+    rule="By the fast solver and cross-validation, the test error with the further values of q less that "
+    f"with the paper's grid is averaged over the cancers. {BELOW_ZERO}",
+)
+def further_q_helps(results: Results) -> Finding:
+    if not (further := results.settings.further_qs):
+        raise NotRun("the config names no further q")
+    excesses = {
+        name: excess(FAST.picks(results, name, further), FAST.picks(results, name)) for name in sets(results)
+    }
+    qs = " or ".join(f"{q:g}" for q in further)
+    return _is_below_zero(excesses, f"the error with q = {qs} less that with the paper's grid")

@@ -7,54 +7,87 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from widemargin.arrays import Floats
-from widemargin.reporting.records import Record
+from widemargin.papers.liu2014.comparisons import PAPERS_WAY, WAYS, baselines, excess_over_baseline, sets
+from widemargin.papers.liu2014.tables import over_grid
+from widemargin.reporting.intervals import Interval
 from widemargin.reporting.results import Results
-from widemargin.reporting.style import COLOURS, VERMILION, canvas
+from widemargin.reporting.style import BLACK, COLOURS, VERMILION, canvas, series
 
 TOP_GENES = 15
-SOLVERS = {"CG": "the paper's CG", "default solver": "default solver"}
+SOLVERS = {"carried": "as printed", "restarted": "restarted", "fast": "fast solver"}
+
+
+def lead(results: Results) -> Figure:
+    names = sets(results)
+    own = [name for name in names if not baselines(results, name)[0].data.stand_in]
+    labels = [name + " (stand-in)" * (name not in own) for name in names] + [
+        "Mean, without stand-ins"
+    ] * bool(own)
+    figure, axes = canvas(height=1.3 + 0.36 * len(labels))
+    for index, way in enumerate(WAYS):
+        by_set = excess_over_baseline(results, way)
+        found = list(by_set.values()) + ([Interval.of_average([by_set[name] for name in own])] if own else [])
+        means, reaches = [each.mean for each in found], [each.reach for each in found]
+        places = np.arange(len(found)) + 0.24 * (index - 1)
+        label = f"(c, q) {way.reading.name}".replace("(c, q) restarted,", "restarted, (c, q)")
+        axes.errorbar(means, places, xerr=reaches, linestyle="none", label=label, **series(index))
+    axes.axvline(0, color=BLACK, linewidth=0.8)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_xlabel("Lq's error less L2's, in points, with its 95% interval. Left of zero, Lq is the better.")
+    axes.invert_yaxis()
+    axes.grid(axis="x")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
 
 
 def error_map(results: Results) -> Figure:
-    def percent(fit: Record) -> Floats:
-        return 100 * fit["grid_errors"] / fit["test_size"]
+    def percent(name: str, method: str) -> Floats:
+        errors = over_grid(results, name, method)["errors"]
+        return 100 * errors.mean(axis=0) / baselines(results, name)[0]["test_size"]
 
-    return _maps(results, percent, Normalize(0, 50), "test error (%)", extend="max")
+    return _maps(results, percent, Normalize(0, 50), "Test error (%)", extend="max")
 
 
 def features_map(results: Results) -> Figure:
-    most = max(fit["features"] for fit in results.where(method="CG"))
-    return _maps(results, lambda fit: fit["grid_kept"], LogNorm(1, most), "features kept (blank: none)")
+    def kept(name: str, method: str) -> Floats:
+        return np.median(over_grid(results, name, method)["kept"], axis=0)
+
+    most = max(fit["features"] for fit in results.where(method="carried"))
+    return _maps(results, kept, LogNorm(1, most), "Features kept (blank: none)")
 
 
 def _maps(
-    results: Results, values: Callable[[Record], Floats], norm: Normalize, label: str, extend: str = "neither"
+    results: Results,
+    values: Callable[[str, str], Floats],
+    norm: Normalize,
+    label: str,
+    extend: str = "neither",
 ) -> Figure:
-    names, grid = [fit["set"] for fit in results.where(method="CG")], results.settings.grid
+    names, grid = sets(results), results.settings.grid
     figure, panels = canvas(
-        len(names), 2, height=0.6 + 2.3 * len(names), squeeze=False, sharex=True, sharey=True
+        len(names), len(SOLVERS), height=0.8 + 2 * len(names), squeeze=False, sharex=True, sharey=True
     )
-    by_q, by_c = np.argsort(grid.qs), np.argsort(grid.log2_cs)
+    order = np.ix_(np.argsort(grid.log2_cs), np.argsort(grid.qs))
     for row, name in zip(panels, names, strict=True):
         for axes, (method, title) in zip(row, SOLVERS.items(), strict=True):
-            fit = results.one(method=method, set=name)
-            surface = values(fit).reshape(len(by_q), len(by_c))[np.ix_(by_q, by_c)]
+            surface = values(name, method)[order].T
             image = axes.pcolormesh(
                 sorted(grid.log2_cs), sorted(grid.qs), surface, norm=norm, shading="nearest"
-            )
-            marks = axes.plot(
-                np.log2(fit["c"]), fit["q"], "*", color=VERMILION, markersize=9, markeredgecolor="w"
             )
             axes.set(title=f"{name}: {title}", xlabel="log$_2$ c", ylabel="q")
             axes.locator_params(axis="x", integer=True)
             axes.label_outer()
+        c, q = np.transpose([(pick["c"], pick["q"]) for pick in PAPERS_WAY.picks(results, name)])
+        marks = row[0].plot(
+            np.log2(c), q, "*", color=VERMILION, markersize=9, markeredgecolor="w", clip_on=False
+        )
     figure.colorbar(image, ax=panels, label=label, extend=extend, aspect=15 * len(names))
-    figure.legend(marks, ["least test error, with the fewest features"], loc="outside lower center")
+    figure.legend(marks, ["each split's choice by cross-validation"], loc="outside lower center")
     return figure
 
 
 def top_genes(results: Results) -> Figure:
-    selections, settings = results.where(method="selection"), results.settings.nested
+    selections, settings = results.where(method="selection"), results.settings.stability
     names = list(dict.fromkeys(fit["set"] for fit in selections))
     figure, panels = canvas(1, len(names), height=4.2, squeeze=False)
     for axes, name in zip(panels[0], names, strict=True):

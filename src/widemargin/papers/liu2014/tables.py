@@ -1,114 +1,86 @@
-"""Tables 1 to 5, the protocol, and two tables beyond the paper."""
+"""Tables 1 to 5, the protocol, and one table beyond the paper."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from widemargin.papers.liu2014.comparisons import (
+    FAST,
+    PAPERS_WAY,
+    WAYS,
+    Pick,
+    baselines,
+    excess,
+    percent_wrong,
+    sets,
+)
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import Results
 from widemargin.reporting.tables import Row
 from widemargin.reporting.values import Value, draws, error_rate, seconds
 
-OPTIMISTIC = "The test rows chose (c, q), as in the paper, so the Lq error is optimistic."
-UNEVEN = f"{OPTIMISTIC} The L2 machine was tuned on the training rows alone."
-SAME = 1e-8  # the default solver's tolerance
-
-
-def error(fit: Record) -> Value:
-    return error_rate(fit["errors"], fit["test_size"])
-
-
-def beside_baseline(results: Results) -> Iterator[tuple[Record, Record]]:
-    for fit in results.where(method="CG"):
-        yield fit, results.one(method="L2 LS-SVM", set=fit["set"])
-
-
-def sparsest(fit: Record) -> dict[str, float]:
-    """The grid point that keeps the fewest features, but some; in a tie, the one of least error."""
-    return min(fit.rows, key=lambda row: (row["grid_kept"] or np.inf, row["grid_errors"]))
-
-
-def _pair(fit: Record) -> dict[str, Value | float | str]:
-    return {"c": _power_of_two(fit["c"]), "q": f"{fit['q']:g}"}
-
-
-def _power_of_two(c: float) -> str:
-    return f"2^{np.log2(c):.0f}"
+OPTIMISTIC = "Choosing on the test rows is optimistic, and the L2 machine is never tuned so."
+BANDS = {"q < 1": (0, 0.999), "q = 1": (0.999, 1), "1 < q ≤ 2": (1, 2), "q > 2": (2, np.inf)}
 
 
 def table1(results: Results) -> Iterator[Row | str]:
-    for fit in results.where(method="CG"):
-        times = {
-            "time": seconds(fit["fit_seconds"]),
-            "iterations": fit["fit_iterations"],
-            "whole grid": seconds(fit["grid_seconds"]),
-        }
-        yield Row(fit["set"], fit, _pair(fit) | times)
-    yield "Times are processor seconds."
+    for name in sets(results):
+        (pick,) = PAPERS_WAY.picks(results, name)
+        times = {"one fit": seconds(pick.grid["fit_seconds"]), "search": seconds(pick.grid["search_seconds"])}
+        yield Row(name, pick.grid, _pair([pick]) | times | {"training rows": pick.grid["train_size"]})
+    yield (
+        "Times are processor seconds. The one fit starts from w = 1. The search is the whole grid, in every "
+        "fold and on all training rows."
+    )
+    yield from _thinned(results)
 
 
 def table2(results: Results) -> Iterator[Row | str]:
-    for fit in results.where(method="CG"):
-        ties = np.sum(fit["grid_errors"] == fit["errors"])
-        cells = {"error": error(fit), "test samples": fit["test_size"], "pairs with this error": ties}
-        yield Row(fit["set"], fit, _pair(fit) | cells)
-    yield OPTIMISTIC
+    for name in sets(results):
+        for way in WAYS:
+            picks = way.picks(results, name)
+            yield Row(name, picks[0].grid, _pair(picks) | {"error": _error(picks)}, way.reading)
+    yield f"{_over_splits(results)} Choosing on the test rows is optimistic."
 
 
 def table3a(results: Results) -> Iterator[Row | str]:
-    for fit in results.where(method="CG"):
-        yield Row(
-            fit["set"], fit, _pair(fit) | {"error": error(fit), "kept": fit["kept"], "of": fit["features"]}
-        )
-    yield OPTIMISTIC
+    yield from _selections(results, sparsest=False)
 
 
 def table3b(results: Results) -> Iterator[Row | str]:
-    for fit in results.where(method="CG"):
-        point = sparsest(fit)
-        cells: dict[str, Value | float | str] = {
-            "c": _power_of_two(point["grid_c"]),
-            "q": f"{point['grid_q']:g}",
-            "error": error_rate(point["grid_errors"], fit["test_size"]),
-            "kept": point["grid_kept"],
-            "of": fit["features"],
-        }
-        yield Row(fit["set"], fit, cells)
-    yield "Points that keep no feature are left out. A tie goes to the least test error."
+    yield from _selections(results, sparsest=True)
 
 
 def table4a(results: Results) -> Iterator[Row | str]:
-    for fit in results.where(method="L2 LS-SVM"):
-        yield Row(fit["set"], fit, {"C": fit["C"], "sig": fit["sig"]})
-    yield f"The largest C tried is {max(results.settings.baseline.Cs):g}."
+    for name in sets(results):
+        fits = baselines(results, name)
+        yield Row(name, fits, {key: _lower_median([fit[key] for fit in fits]) for key in ("C", "sig")})
+    largest = max(results.settings.baseline.Cs)
+    yield f"Medians over {results.settings.splits} splits. The largest C tried is {largest:g}."
 
 
 def table4b(results: Results) -> Iterator[Row | str]:
-    for fit, baseline in beside_baseline(results):
-        yield Row(
-            fit["set"], fit, {"L2 error": error(baseline), "Lq error": error(fit), "q": f"{fit['q']:g}"}
-        )
-    yield UNEVEN
+    yield from _beside_baseline(results)
+    yield f"{_over_splits(results)} {OPTIMISTIC}"
 
 
 def table5(results: Results) -> Iterator[Row | str]:
-    for fit, baseline in beside_baseline(results):
-        cells = {"Lq error": error(fit), "L2 error": error(baseline), "test samples": fit["test_size"]}
-        yield Row(fit["set"], fit, _pair(fit) | cells)
-    yield UNEVEN
+    yield from _beside_baseline(results)
+    yield OPTIMISTIC
+    yield from _thinned(results)
 
 
-def protocol(results: Results) -> Iterator[Row]:
-    fits = list(results.where(method="CG"))
-    for fit in fits:
+def protocol(results: Results) -> Iterator[Row | str]:
+    for name in sets(results):
+        fit = PAPERS_WAY.picks(results, name)[0].grid
         sizes = {
             "features": fit["features"],
             "samples": fit["train_size"] + fit["test_size"],
             "training size": fit["train_size"],
             "test size": fit["test_size"],
         }
-        yield Row(fit["set"], fit, sizes)
-    fit, grid = fits[0], results.settings.grid
+        yield Row(name, fit, sizes)
+    grid = results.settings.grid
     constants = {"tau1": "tau1", "tau2": "tau2_degrees", "tau3": "tau3", "iteration limit": "iteration_limit"}
     yield Row("solver", [], {column: fit[metric] for column, metric in constants.items()})
     cs = {
@@ -118,47 +90,83 @@ def protocol(results: Results) -> Iterator[Row]:
     }
     qs = {"q, lowest": min(grid.qs), "q, step": np.diff(sorted(grid.qs)).mean(), "q, highest": max(grid.qs)}
     yield Row("grid", [], cs | qs)
-
-
-def nested(results: Results) -> Iterator[Row | str]:
-    for fit in results:
-        if fit.method != "selection":
-            yield Row(fit["set"], fit, {fit.method: draws(fit["error"], "%")})
-    settings = results.settings.nested
-    yield (
-        f"The same {settings.splits} stratified 3:1 splits for every method; Lq by the default solver. "
-        "Optimistic: the least test error over the grid. Nested: parameters chosen by cross-validation "
-        "within the training rows."
-    )
+    yield from _thinned(results)
 
 
 def solvers(results: Results) -> Iterator[Row | str]:
-    for paper in results.where(method="CG"):
-        default = results.one(method="default solver", set=paper["set"])
-        q, ratios = paper["grid_q"], paper["objective"] / default["objective"]
-        for label, band in {
-            "q < 1": q < 1,
-            "q = 1": q == 1,
-            "1 < q <= 2": (q > 1) & (q <= 2),
-            "q > 2": q > 2,
-        }.items():
-            if band.any():
+    for name in sets(results):
+        source = baselines(results, name)
+        carried, restarted, fast = (
+            over_grid(results, name, method) for method in ("carried", "restarted", FAST.method)
+        )
+        for label, (above, most) in BANDS.items():
+            if (band := (carried["q"] > above) & (carried["q"] <= most)).any():
                 cells = {
-                    "points": band.sum(),
-                    "CG hit its limit": np.sum(~paper["converged"][band]),
-                    "CG's objective lower": np.sum(ratios[band] < 1 - SAME),
-                    "objective, CG over default": np.median(ratios[band]),
-                    "kept, CG": np.median(paper["grid_kept"][band]),
-                    "kept, default": np.median(default["grid_kept"][band]),
+                    "objective, as printed": np.median((carried["objective"] / fast["objective"])[band]),
+                    "objective, restarted": np.median((restarted["objective"] / fast["objective"])[band]),
+                    "stops in time, as printed (%)": 100 * carried["converged"][band].mean(),
+                    "stops in time, restarted (%)": 100 * restarted["converged"][band].mean(),
+                    "kept, as printed": np.median(carried["kept"][band]),
+                    "kept, fast solver": np.median(fast["kept"][band]),
                 }
-                yield Row(f"{paper['set']}, {label}", paper, cells)
-        times = {
-            "time, CG": seconds(paper["grid_seconds"]),
-            "time, default": seconds(default["grid_seconds"]),
-        }
-        yield Row(f"{paper['set']}, whole grid", paper, {"points": len(q), **times})
+                yield Row(f"{name}, {label}", source, cells)
     yield (
-        "Both penalise the intercept. Ratios and features kept are medians over the points; times are "
-        "processor seconds. For q > 1 only CG's pruning makes zeros. "
-        "For q <= 1, the grid's larger values of c leave the default solver no feature."
+        "Objectives are over the fast solver's, which is the minimum for q ≥ 1. They and the features kept "
+        "are medians over the grid and the splits. To stop in time is to meet the paper's rule within its "
+        "limit of iterations. For q > 1, only the paper's pruning makes zeros."
     )
+
+
+def over_grid(results: Results, name: str, method: str) -> dict[str, np.ndarray]:
+    """Each column of a solver's grids, by split, c and q. Values of q beyond the paper's grid are left out."""
+    grids, settings = list(results.where(method=method, set=name).require()), results.settings.grid
+    shape, width = (len(grids), len(settings.cs), -1), len(settings.qs)
+    return {key: np.reshape([grid[key] for grid in grids], shape)[..., :width] for key in grids[0].rows[0]}
+
+
+def _selections(results: Results, sparsest: bool) -> Iterator[Row | str]:
+    for name in sets(results):
+        for way in WAYS:
+            picks = way.selections(results, name, sparsest)
+            kept = {"kept": draws([pick["kept"] for pick in picks]), "of": picks[0].grid["features"]}
+            yield Row(name, picks[0].grid, _pair(picks) | {"error": _error(picks)} | kept, way.reading)
+    yield f"{_over_splits(results)} Only points with q ≤ 2 that keep some feature take part."
+
+
+def _beside_baseline(results: Results) -> Iterator[Row | str]:
+    for name in sets(results):
+        others = baselines(results, name)
+        for way in WAYS:
+            picks = way.picks(results, name)
+            more = excess(picks, others)
+            errors = {"Lq error": _error(picks), "L2 error": _error(others)}
+            interval = {"Lq less L2, 95% interval": f"{more.low:+.1f} to {more.high:+.1f}"}
+            yield Row(name, others, _pair(picks) | errors | interval, way.reading)
+
+
+def _error(models: list[Pick] | list[Record]) -> Value:
+    wrong = models[0]["wrong"]
+    if len(models) == 1:
+        return error_rate(wrong.sum(), len(wrong))
+    return draws(percent_wrong(models), "%", trials=len(wrong))
+
+
+def _pair(picks: list[Pick]) -> dict[str, Value | float | str]:
+    c, q = (_lower_median([pick[key] for pick in picks]) for key in ("c", "q"))
+    return {"c": f"2^{np.log2(c):.0f}", "q": f"{q:g}"}
+
+
+def _lower_median(values: list) -> float:
+    """A median that is one of the values, and so a point of the grid."""
+    return float(np.quantile(values, 0.5, method="lower"))
+
+
+def _over_splits(results: Results) -> str:
+    return f"Over {results.settings.splits} splits, of which c and q are the medians."
+
+
+def _thinned(results: Results) -> Iterator[str]:
+    for task in results.settings.cancers + results.settings.others:
+        if task.most_rows and task.name in sets(results):
+            size = PAPERS_WAY.picks(results, task.name)[0].grid["train_size"]
+            yield f"{task.name} is thinned to {size:,} training rows, for both methods."

@@ -1,207 +1,251 @@
-"""What the paper says, held against the records. Each threshold stands in its claim's words or evidence."""
+"""What the paper's prose says, held against the records. The tables judge the numbers that it only prints."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from widemargin.papers.zhou2002 import CHANNELS
-from widemargin.reporting.claims import Finding, claim
-from widemargin.reporting.records import Record
+from widemargin.papers.zhou2002 import OTHER_POWER, TABLES
+from widemargin.papers.zhou2002.pairs import (
+    QP_METHODS,
+    Pair,
+    pairs,
+    path_powers,
+    published_pairs,
+    published_rows,
+)
+from widemargin.reporting.claims import Finding, Under, claim, decide
+from widemargin.reporting.intervals import Interval
+from widemargin.reporting.marks import ARITHMETIC, FITTED, OUR_QUESTION, OWN_POINTS, Reading
 from widemargin.reporting.results import NotRun, Results
 
-TABLES = "squares", "spirals", "digits-pyomo", "cdma-*"
-SLACK = 1e-4  # for the solvers' tolerances, where the mathematics says "at least"
+SLACK = 1e-4  # This allows for the solvers' tolerances, where the mathematics says "at least".
 
 
-def _pairs(results: Results) -> Iterator[tuple[str, Record, Record]]:
-    """Each setting's name, with its LP and its QP, unless the LP was zero on every draw."""
-    for job in results.jobs:
-        for lp, qp in zip(job.records[::2], job.records[1::2], strict=True):
-            where = f"{lp['noise_db']:g} dB" if "noise_db" in lp.params else lp.params.get("images", "")
-            name = " ".join(
-                filter(None, [job.job.removeprefix("cdma-").removesuffix("-pyomo"), lp.method[:-3], where])
-            )
-            if not lp["zero"].all():
-                yield name, lp, qp
+def _unmarked(reading: Reading) -> Reading:
+    """A fitted reading of one table does not make a claim about all five tables fitted."""
+    return Reading(reading.choice, reading.name, main=reading.main)
 
 
-def _both(column: str, lp: Record, qp: Record) -> np.ndarray:
-    """The LP's values and the QP's, on the draws where the LP gave a classifier."""
-    return np.array([lp[column], qp[column]])[:, lp["zero"] == 0]
-
-
-def _papers_widest_gap(results: Results) -> float:
-    errors = {(each.table, each.row, each.column): float(each.value) for each in results.printed}
-    return max(
-        abs(value - errors[table, row, column.replace("LP", "QP")])
-        for (table, row, column), value in errors.items()
-        if column.endswith("LP error")
-    )
-
-
-@claim("The LP's test error is close to the QP's on all four problems.", TABLES, headline=True)
-def errors_are_close(results: Results) -> Finding:
-    gaps = {name: -np.diff(_both("error", lp, qp).mean(axis=1))[0] for name, lp, qp in _pairs(results)}
-    widest, allowed = max(gaps, key=lambda name: abs(gaps[name])), _papers_widest_gap(results)
-    return abs(gaps[widest]) <= allowed, (
-        f"Over {len(gaps)} settings, the median of LP - QP is {np.median(list(gaps.values())):+.2f} points. "
-        f"The widest is {gaps[widest]:+.2f} ({widest}); the paper's own widest is {allowed:.2f}."
-    )
-
-
-@claim("The LP's R²/m² is at least the QP's.", TABLES)
-def larger_capacity(results: Results) -> Finding:
-    ratios = np.concatenate([np.divide(*_both("capacity_ball", lp, qp)) for _, lp, qp in _pairs(results)])
-    larger = np.count_nonzero(ratios >= 1 - SLACK)
-    evidence = f"It is in {larger} of {len(ratios)} pairs of fits; LP over QP runs from"
-    return larger == len(ratios), f"{evidence} {ratios.min():.2f} to {ratios.max():.3g}."
-
-
-def _speed_up(lp: Record, qp: Record, *stages: str) -> float:
-    lp_time, qp_time = np.sum([_both(stage, lp, qp).mean(axis=1) for stage in stages], axis=0)
-    return qp_time / lp_time
+def _error_gap(pair: Pair) -> Interval:
+    lp, qp = pair.both("error")
+    if len(lp) > 1:
+        return Interval.of_mean(lp - qp)
+    # For one fit of each, the counts of errors are taken as independent, which is cautious.
+    return Interval(lp[0] - qp[0], 2 * np.sqrt(100 * (lp[0] + qp[0]) / pair.lp["test_size"]))
 
 
 @claim(
-    "The LP trains at least ten times as fast as the QP: general solver against general solver.",
+    "The LP's test error is close to the QP's.",
+    (*TABLES, OTHER_POWER),
+    headline=True,
+    stand_ins=False,
+    rule="Holds if in no setting the LP's mean error exceeds the QP's by more than it does somewhere in the "
+    "paper's own tables. Fails if in some setting the whole 95% interval of the excess does.",
+)
+def errors_are_close(results: Results) -> Iterator[Under]:
+    allowed = max(np.max(lp - qp) for lp, qp in published_pairs(results, "error").values())
+    for reading, own in path_powers(results):
+        if gaps := {pair.name: _error_gap(pair) for pair in pairs(own)}:
+            widest = max(gaps, key=lambda name: gaps[name].mean)
+            verdict = decide(
+                holds=gaps[widest].mean <= allowed, fails=any(gap.low > allowed for gap in gaps.values())
+            )
+            evidence = (
+                f"Over {len(gaps)} settings, the LP's error less the QP's has a median of "
+                f"{np.median([gap.mean for gap in gaps.values()]):+.2f} points. It is largest on {widest}, "
+                f"at {gaps[widest]:+.2f}. The paper's own largest is {allowed:+.2f}."
+            )
+            yield Under(_unmarked(reading), (verdict, evidence))
+
+
+@claim(
+    "The LP trains at least ten times as fast as the QP, when a general solver takes both.",
     TABLES,
     headline=True,
+    stand_ins=False,
+    rule="The QP's time over the LP's is taken as a median over the settings, and on the most digits, as the "
+    "paper stresses large problems. Holds if either is at least 10, and fails if both are under 5.",
 )
-def faster_with_general_solvers(results: Results) -> Finding:
-    solving = {name: _speed_up(lp, qp, "solve") for name, lp, qp in _pairs(results)}
-    whole = [_speed_up(lp, qp, "build", "solve") for _, lp, qp in _pairs(results)]
-    best, ratios = max(solving, key=solving.__getitem__), list(solving.values())
-    return bool(np.median(ratios) >= 10), (
-        f"Over {len(ratios)} settings, HiGHS's time for the QP over its time for the LP has a median of "
-        f"{np.median(ratios):.2g}, from {min(ratios):.2g} to {solving[best]:.2g} ({best}). With "
-        f"building, the median is {np.median(whole):.2g}."
+def ten_times_faster(results: Results) -> Iterator[Under]:
+    printed = {table: qp / lp for table, (lp, qp) in published_pairs(results, "training time").items()}
+    theirs = (
+        f"The paper's own tables give {np.median(np.concatenate(list(printed.values()))):.1f} and "
+        f"{printed['Table 3'][-1]:.0f}."
     )
+    found = pairs(results)
+    largest = max(pairs(results.of("digits-pyomo").require()), key=lambda pair: pair.lp["size"])
+    for column, reading in QP_METHODS.items():
+        ratios = [ratio for pair in found if np.isfinite(ratio := pair.speed_up(column))]
+        if not np.isfinite(large := largest.speed_up(column)):
+            yield Under(reading, (None, "This method did not solve the largest QP."))
+            continue
+        kinder = max(np.median(ratios), large)
+        evidence = (
+            f"By HiGHS's {reading.name.replace(' ', '-')} method, the QP takes {np.median(ratios):.2g} times "
+            f"as long as the LP at the median of {len(ratios)} settings, and {large:.2g} times on "
+            f"{largest.lp['size']:,} digits. {theirs}"
+        )
+        yield Under(reading, (decide(holds=kinder >= 10, fails=kinder < 5), evidence))
+
+
+def _power(results: Results, times: list[float]) -> Interval:
+    """The power of the training size that the times grow as. Sizes that have no time are left out."""
+    sizes, known = np.array([pair.lp["size"] for pair in pairs(results)]), np.isfinite(times)
+    if known.sum() < 3:
+        raise NotRun("fewer than three training sizes were solved")
+    return Interval.of_slope(np.log(sizes[known]), np.log(np.array(times)[known]))
+
+
+def _published_power(results: Results, times: np.ndarray) -> float:
+    return Interval.of_slope(np.log(published_rows(results, "Table 3")), np.log(times)).mean
 
 
 @claim(
-    "The LP trains at least ten times as fast as the QP: row generation against SMO.",
-    "digits-fast",
-    headline=True,
-)
-def faster_with_best_solvers(results: Results) -> Finding:
-    ratios = {lp["size"]: _speed_up(lp, qp, "seconds") for _, lp, qp in _pairs(results)}
-    least, most = min(ratios), max(ratios)
-    return np.median(list(ratios.values())) >= 10, (
-        f"SMO's time over the LP's has a median of {np.median(list(ratios.values())):.2g}: it is "
-        f"{ratios[least]:.2g} at {least:,} images and {ratios[most]:.2g} at {most:,}."
-    )
-
-
-def _growth(results: Results, method: str) -> tuple[np.ndarray, np.ndarray]:
-    """Sizes, and the logarithms of HiGHS's times."""
-    fits = list(results.where(method=method))
-    if len(fits) < 3:
-        raise NotRun("fewer than three training sizes")
-    return np.array([fit["size"] for fit in fits]), np.log([fit["mean_solve"] for fit in fits])
-
-
-@claim("The LP's training time grows linearly with the sample size (a power under 1.5).", "digits-pyomo")
-def lp_grows_linearly(results: Results) -> Finding:
-    sizes, times = _growth(results, "LP")
-    power = np.polyfit(np.log(sizes), times, 1)[0]
-    return power < 1.5, f"From {sizes.min():,} to {sizes.max():,} images it grows as the power {power:.1f}."
-
-
-@claim(
-    "The QP's training time grows exponentially with the sample size (with half a power's misfit, or less).",
+    "The LP's training time grows linearly with the number of samples.",
     "digits-pyomo",
+    rule="A power of the size is fitted to the times. Holds if its 95% interval lies under 1.5, and fails if "
+    "it lies above.",
 )
-def qp_grows_exponentially(results: Results) -> Finding:
-    sizes, times = _growth(results, "QP")
-    exponential, power = (np.corrcoef(axis, times)[0, 1] ** 2 for axis in (sizes, np.log(sizes)))
-    return 1 - exponential < (1 - power) / 2, (
-        f"An exponential explains {exponential:.1%} of the variance of log time, and the power "
-        f"{np.polyfit(np.log(sizes), times, 1)[0]:.1f} explains {power:.1%}."
+def lp_grows_linearly(results: Results) -> Finding:
+    power = _power(results, [pair.lp["mean_solve"] for pair in pairs(results)])
+    theirs = _published_power(results, published_pairs(results, "training time")["Table 3"][0])
+    return decide(holds=power.high < 1.5, fails=power.low > 1.5), (
+        f"It grows as the power {power:.1f}. The paper's own times give {theirs:.1f}."
     )
 
 
-@claim("Both machines separate the spirals without a test error.", "spirals")
-def spirals_are_separated(results: Results) -> Finding:
-    lp, qp = (results.one(method=method)["mean_errors"] for method in ("LP", "QP"))
-    return lp == qp == 0, f"The LP makes {lp:.0f} errors, and the QP {qp:.0f}."
+@claim(
+    "The QP's training time grows \"exponentially\" with the number of samples, far faster than the LP's.",
+    "digits-pyomo",
+    rule="The word is read loosely, as the paper's own times fit a power. Holds if the 95% interval of the "
+    "QP's power less the LP's lies above 1, and fails if it lies below.",
+)
+def qp_grows_faster(results: Results) -> Iterator[Under]:
+    lp, qp = published_pairs(results, "training time")["Table 3"]
+    for column, reading in QP_METHODS.items():
+        ratios = [pair.speed_up(column) for pair in pairs(results)]
+        if reading.main or np.isfinite(ratios).sum() >= 3:
+            more = _power(results, ratios)
+            evidence = (
+                f"The QP's power less the LP's is {more:+.1f}. "
+                f"The paper's own times give {_published_power(results, qp / lp):+.1f}."
+            )
+            yield Under(reading, (decide(holds=more.low > 1, fails=more.high < 1), evidence))
 
 
-@claim("On the spirals, the LP's boundary is the worse.", "spirals")
+@claim(
+    "On the spirals, the LP's boundary is worse than the QP's.",
+    "spirals",
+    marks=[FITTED],
+    rule="Holds if the LP gives a tenth more of the area around the arms to the farther arm than the QP "
+    "does, and fails if it gives no more.",
+)
 def lp_boundary_is_worse(results: Results) -> Finding:
     lp, qp = (results.one(method=method)["mean_misplaced_area"] for method in ("LP", "QP"))
-    return (
-        lp > qp,
-        f"The LP gives {lp:.1f}% of the area around the arms to the farther one, and the QP {qp:.1f}%.",
-    )
+    evidence = f"The LP misplaces {lp:.1f}% of that area, and the QP {qp:.1f}%."
+    return decide(holds=lp > 1.1 * qp, fails=lp <= qp), evidence
 
 
-@claim("In CDMA, the linear LP has a lower test error than the linear QP.", "cdma-*", per_data=True)
-def linear_lp_detects_better(results: Results) -> Finding:
-    pairs = [_both("error", lp, qp) for _, lp, qp in _pairs(results) if lp.method == "linear LP"]
-    if not pairs:
+def _linear_lp_errs_less(results: Results) -> Finding:
+    fits = [results.where(method=f"linear {method}").require() for method in ("LP", "QP")]
+    lp, qp = np.array([[fit["error"] for fit in each] for each in fits]).mean(axis=1)
+    if not (solved := np.isfinite(lp)).any():
         raise NotRun("every draw gave the zero solution")
-    lp, qp = np.hstack(pairs)
-    return lp.mean() < qp.mean(), (
-        f"Over all noise levels it has {lp.mean():.2f}% against {qp.mean():.2f}%, and is "
-        f"lower in {np.sum(lp < qp)} pairs of fits and higher in {np.sum(lp > qp)}."
+    gap = Interval.of_mean((lp - qp)[solved])
+    return decide(holds=gap.high < 0, fails=gap.low > 0), (
+        f"Over the noise levels and {solved.sum()} draws it has {lp[solved].mean():.2f}% against "
+        f"{qp[solved].mean():.2f}%, a difference of {gap:+.2f} points."
     )
 
 
-@claim("In CDMA, the LP and the QP make equally many training errors.", "cdma-*")
-def equal_training_errors(results: Results) -> Finding:
-    equal = np.concatenate([np.equal(*_both("train_errors", lp, qp)) for _, lp, qp in _pairs(results)])
-    zeros = sum(fit["zero_solutions"] for fit in results)
-    return bool(equal.all()) and not zeros, (
-        f"They do in {equal.sum()} of {len(equal)} pairs of fits. In {zeros} more, the LP is zero."
-    )
-
-
-@claim("In CDMA, test error falls with the noise.", "cdma-*")
-def error_falls_with_noise(results: Results) -> Finding:
-    falls = []
-    for channel in CHANNELS:
-        own = results.of(f"cdma-{channel}")
-        for method in dict.fromkeys(fit.method for fit in own):
-            fits = sorted(own.where(method=method), key=lambda fit: fit["noise_db"])
-            errors = [fit["mean_error"] for fit in fits if not fit["zero"].all()]
-            falls += [quieter <= louder for quieter, louder in pairwise(errors)]
-    if not falls:
-        raise NotRun("only one noise level")
-    return all(falls), f"A detector's mean error falls or stays in {sum(falls)} of {len(falls)} steps down."
-
-
-def _quietest(results: Results, family: str) -> tuple[float, list[float]]:
-    level = min(fit["noise_db"] for fit in results)
-    fits = [results.one(method=f"{family} {method}", noise_db=level) for method in ("LP", "QP")]
-    if fits[0]["zero"].all():
-        raise NotRun("every draw gave the zero solution")
-    return level, [fit["mean_error"] for fit in fits]
-
-
-@claim(
-    "In asynchronous CDMA, linear detectors stall near 16.8% error (above half of that).", "cdma-asynchronous"
+LOWER_ERROR = (
+    "Each draw gives the LP's error less the QP's, as a mean over the noise levels. Holds if the 95% "
+    "interval lies below zero, and fails if it lies above."
 )
-def linear_detectors_stall(results: Results) -> Finding:
-    level, (lp, qp) = _quietest(results, "linear")
-    floor = results.published("Table 5", "-16 dB", "linear LP error") / 2
-    return min(lp, qp) > floor, f"On our channels at {level:g} dB, the LP has {lp:.2f}% and the QP {qp:.2f}%."
-
-
-@claim("In asynchronous CDMA, RBF detectors reach no error (under 0.1%).", "cdma-asynchronous")
-def rbf_detectors_reach_zero(results: Results) -> Finding:
-    level, (lp, qp) = _quietest(results, "RBF")
-    return max(lp, qp) < 0.1, f"On our channels at {level:g} dB, the LP has {lp:.2f}% and the QP {qp:.2f}%."
 
 
 @claim(
-    "A margin in the maximum norm bounds the Euclidean margin, up to the root of the dimension.", "squares"
+    "In synchronous CDMA, the linear LP has a lower test error than the linear QP.",
+    "cdma-synchronous",
+    marks=[FITTED],
+    rule=LOWER_ERROR,
+)
+def linear_lp_wins_synchronous(results: Results) -> Finding:
+    return _linear_lp_errs_less(results)
+
+
+@claim(
+    "In asynchronous CDMA, the linear LP has a lower test error than the linear QP.",
+    ("cdma-asynchronous", OTHER_POWER),
+    marks=[OWN_POINTS],
+    rule=f"{LOWER_ERROR} The paper's channel is unknown, so the delays are our own.",
+)
+def linear_lp_wins_asynchronous(results: Results) -> Iterator[Under]:
+    for reading, own in path_powers(results):
+        yield Under(reading, _linear_lp_errs_less(own))
+
+
+@claim(
+    "The LP's capacity, R²/m², is no less than the QP's.",
+    TABLES,
+    marks=[ARITHMETIC],
+    rule="Holds if it is so in every pair of fits. With a hard margin the QP minimises this very quantity, "
+    "so only an error in a solver could make it fail.",
+)
+def larger_capacity(results: Results) -> Finding:
+    ratios = np.concatenate([np.divide(*pair.both("capacity_ball")) for pair in pairs(results)])
+    larger = np.count_nonzero(ratios >= 1 - SLACK)
+    evidence = f"It is in {larger} of {len(ratios)} pairs of fits. LP over QP runs from"
+    return decide(holds=larger == len(ratios), fails=larger < 0.9 * len(ratios)), (
+        f"{evidence} {ratios.min():.2f} to {ratios.max():.3g}."
+    )
+
+
+@claim(
+    "In CDMA, the LP and the QP make equally many training errors.",
+    "cdma-*",
+    marks=[ARITHMETIC],
+    rule="Holds if they do in 95% of the pairs of fits, and fails if in under half. The paper's C allows the "
+    "LP no training error, so on separable data both counts are zero.",
+)
+def equal_training_errors(results: Results) -> Finding:
+    errors = {
+        method: np.concatenate([fit["train_errors"] for fit in results if fit.method.endswith(method)])
+        for method in ("LP", "QP")
+    }
+    equal = errors["LP"] == errors["QP"]  # A zero solution has NaN, and so is unequal.
+    return decide(holds=equal.mean() >= 0.95, fails=equal.mean() < 0.5), (
+        f"They do in {equal.sum()} of {len(equal)} pairs of fits, and in "
+        f"{np.sum(equal & (errors['LP'] == 0))} of those neither errs."
+    )
+
+
+@claim(
+    "A margin in the maximum norm bounds the Euclidean margin, up to a constant (Theorem 2.2).",
+    "squares",
+    marks=[ARITHMETIC],
+    rule="Holds if r/√2 ≤ the LP's m ≤ the QP's m ≤ r on every draw of the squares. The VC bound that the "
+    "theorem draws from this is not open to experiment.",
 )
 def margins_are_equivalent(results: Results) -> Finding:
     lp, qp = (results.one(method=method) for method in ("LP", "QP"))
     chain = np.array([lp["r"] / np.sqrt(2), lp["margin"], qp["margin"], lp["r"]])
     ordered = (chain[1:] >= (1 - SLACK) * chain[:-1]).all(axis=0)
-    return ordered.all(), (
-        f"On the squares, r/√2 ≤ the LP's m ≤ the QP's m ≤ r in {ordered.sum()} of {len(ordered)} draws. "
-        "The VC bound that Theorems 2.2 and 2.3 draw from this is not open to experiment."
+    evidence = f"The order is kept in {ordered.sum()} of {len(ordered)} draws."
+    return decide(holds=ordered.all(), fails=ordered.mean() < 0.9), evidence
+
+
+@claim(
+    "Is the LP the faster when each program has a solver made for it?",
+    "digits-fast",
+    marks=[OUR_QUESTION],
+    rule="On the most digits, yes if the QP takes over twice as long as the LP, and no if under half as "
+    "long.",
+)
+def faster_with_best_solvers(results: Results) -> Finding:
+    largest = max(pairs(results), key=lambda pair: pair.lp["size"])
+    ratio = largest.speed_up("seconds", "seconds")
+    return decide(holds=ratio > 2, fails=ratio < 0.5), (
+        f"On {largest.lp['size']:,} digits, row and column generation takes {largest.lp['mean_seconds']:.3g} "
+        f"s for the LP, and SMO takes {largest.qp['mean_seconds']:.3g} s for the QP."
     )

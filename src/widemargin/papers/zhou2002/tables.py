@@ -1,9 +1,12 @@
 """Tables 1 to 5, and those that go beyond the paper."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+
+import numpy as np
 
 from widemargin.papers.zhou2002 import CHANNELS
+from widemargin.papers.zhou2002.pairs import QP_METHODS, TABLE_OF_JOB, pairs, path_powers, published_pairs
+from widemargin.reporting.marks import ONLY_READING, Reading
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import Results
 from widemargin.reporting.tables import Row
@@ -15,7 +18,7 @@ RADII = {"ball": "the smallest enclosing ball", "origin": "the smallest ball abo
 def table1(results: Results) -> Iterator[Row | str]:
     radius = results.settings.radius.squares
     for fit in results:
-        yield Row(fit.method, fit, _over_draws(fit, radius))
+        yield Row(fit.method, fit, {"training time": seconds(fit["solve"])} | _over_draws(fit, radius))
     yield _method(radius)
 
 
@@ -30,6 +33,19 @@ def table2(results: Results) -> Iterator[Row | str]:
 def table3(results: Results) -> Iterator[Row | str]:
     yield from _digits(results, "solve")
     yield _method(results.settings.radius.digits)
+    printed = {
+        (each.row, each.column): float(each.value) for each in results.printed if each.table == "Table 3"
+    }
+    differences = [
+        fit["mean_error"] - printed[cell]
+        for fit in results
+        if (cell := (fit["images"], f"{fit.method} error")) in printed and not fit.data.stand_in
+    ]
+    if differences:
+        yield (
+            f"Taken together, {np.sum(np.less(differences, 0))} of our {len(differences)} errors lie below "
+            f"the paper's, and the mean difference is {np.mean(differences):+.2f} points."
+        )
 
 
 def all_digits(results: Results) -> Iterator[Row | str]:
@@ -38,12 +54,31 @@ def all_digits(results: Results) -> Iterator[Row | str]:
 
 
 def table4(results: Results) -> Iterator[Row | str]:
-    yield from _cdma(results, fitted)
+    yield from _cdma(results, ONLY_READING)
+    yield _method(results.settings.radius.cdma)
 
 
 def table5(results: Results) -> Iterator[Row | str]:
-    yield from _cdma(results, lambda value: replace(value, kind="plain"))
-    yield "The paper does not give its channel, so these numbers are not held against its own."
+    for reading, own in sorted(path_powers(results), key=lambda each: not each[0].main):
+        yield from _cdma(own, reading)
+    yield "The paper has one channel, which it does not give. Each of our draws has its own delays."
+    yield _method(results.settings.radius.cdma)
+
+
+def speed_up(results: Results) -> Iterator[Row | str]:
+    printed = published_pairs(results, "training time")
+    for job, table in TABLE_OF_JOB.items():
+        if found := pairs(results.of(job)):
+            lp, qp = printed[table]
+            cells: dict[str, float | str] = {"settings": len(found), "the paper's": np.median(qp / lp)}
+            for column, reading in QP_METHODS.items():
+                ratios = [ratio for pair in found if np.isfinite(ratio := pair.speed_up(column))]
+                cells[reading.name] = np.median(ratios) if ratios else "not solved"
+            solved = sum(np.isfinite(pair.qp["active_set"]).sum() for pair in found)
+            tried = sum(np.nansum(pair.qp["active_set_tried"]) for pair in found)
+            cells["QPs that the active set solved"] = f"{solved} of {tried:.0f}"
+            yield Row(f"{table}, {found[0].name.split()[0]}", [pair.lp for pair in found], cells)
+    yield "Each ratio is a median over the table's settings. Above 1, the LP is the faster."
 
 
 def zero_solutions(results: Results) -> Iterator[Row | str]:
@@ -55,16 +90,22 @@ def zero_solutions(results: Results) -> Iterator[Row | str]:
 
 
 def training_time(results: Results) -> Iterator[Row | str]:
-    for lp in results.where(method="LP"):
-        qp = results.one(method="QP", solver=lp["solver"], images=lp["images"])
-        stages = {"build": "Pyomo building", "solve": "HiGHS solving"}
+    for pair in pairs(results):
+        lp, qp = pair.lp, pair.qp
         if lp["solver"] == "auto":
-            stages = {"seconds": "fast solver"}
-        for stage, name in stages.items():
-            cells = {f"{fit.method} {name}": seconds(fit[stage]) for fit in (lp, qp)}
-            yield Row(lp["images"], [lp, qp], cells)
-        yield Row(lp["images"], [lp, qp], {f"QP / LP, {name}": qp[f"mean_{stage}"] / lp[f"mean_{stage}"]})
-    yield "The fast solvers are row and column generation (LP) and SMO (QP), each at its default tolerance."
+            times = {"LP, fast solver": lp["seconds"], "QP, fast solver": qp["seconds"]}
+        else:
+            times = {
+                "LP, building": lp["build"],
+                "QP, building": qp["build"],
+                "LP, simplex": lp["solve"],
+                **{f"QP, {reading.name}": qp[column] for column, reading in QP_METHODS.items()},
+            }
+        yield Row(lp["images"], [lp, qp], {name: seconds(each) for name, each in times.items()})
+    yield (
+        "Pyomo builds the models that HiGHS's three methods solve. The fast solvers are row and column "
+        "generation (LP) and SMO (QP), each at its default tolerance."
+    )
 
 
 def _digits(results: Results, time: str) -> Iterator[Row]:
@@ -73,34 +114,33 @@ def _digits(results: Results, time: str) -> Iterator[Row]:
         yield Row(fit["images"], fit, {f"{fit.method} {name}": value for name, value in cells.items()})
 
 
-def _cdma(results: Results, mark: Callable[[Value], Value]) -> Iterator[Row | str]:
-    radius = results.settings.radius.cdma
+def _cdma(results: Results, reading: Reading) -> Iterator[Row | str]:
     for fit in results:
-        cells = _over_draws(fit, radius)
-        cells |= {name: mark(cells[name]) for name in ("error", "R2/m2")}
-        yield Row(_level(fit), fit, {f"{fit.method} {name}": value for name, value in cells.items()})
+        cells = {
+            name: fitted(value) for name, value in _over_draws(fit, results.settings.radius.cdma).items()
+        }
+        if reading.main:  # The other reading is solved by the fast solvers.
+            cells["training time"] = seconds(fit["solve"])
+        yield Row(_level(fit), fit, {f"{fit.method} {name}": value for name, value in cells.items()}, reading)
     zeros = [
         f"{fit['zero_solutions']} for {fit.method} at {_level(fit)}"
         for fit in results
         if fit["zero_solutions"]
     ]
-    yield f"Zero solutions in {results.settings.draws} draws: {', '.join(zeros) or 'none'}."
-    yield _method(radius)
+    if zeros:
+        under = f", with the {reading.name}" * bool(reading.name)
+        yield f"Zero solutions in {results.settings.draws} draws{under}: {', '.join(zeros)}."
 
 
 def _over_draws(fit: Record, radius: str) -> dict[str, Value]:
-    return {
-        "training time": seconds(fit["solve"]),
-        "error": draws(fit["error"], "%"),
-        "R2/m2": draws(fit[f"capacity_{radius}"]),
-    }
+    return {"error": draws(fit["error"], "%", fit["test_size"]), "R²/m²": draws(fit[f"capacity_{radius}"])}
 
 
 def _single(fit: Record, radius: str, time: str) -> dict[str, Value]:
     return {
         "training time": seconds(fit[time]),
         "error": error_rate(fit["mean_errors"], fit["test_size"]),
-        "R2/m2": fitted(ratio(fit[f"mean_capacity_{radius}"])),
+        "R²/m²": fitted(ratio(fit[f"mean_capacity_{radius}"])),
     }
 
 
