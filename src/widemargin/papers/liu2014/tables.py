@@ -118,7 +118,7 @@ def solvers(results: Results) -> Iterator[Row | str]:
 
 
 def over_grid(results: Results, name: str, method: str) -> dict[str, np.ndarray]:
-    """Each column of a solver's grids, by split, c and q. Values of q beyond the paper's grid are left out."""
+    """Each column of a solver's grids, by split, c and q, without the further values of q."""
     grids, settings = list(results.where(method=method, set=name).require()), results.settings.grid
     shape, width = (len(grids), len(settings.cs), -1), len(settings.qs)
     return {key: np.reshape([grid[key] for grid in grids], shape)[..., :width] for key in grids[0].rows[0]}
