@@ -71,3 +71,11 @@ def test_a_seed_fixes_the_signals():
 def test_bad_settings_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_each_path_can_have_the_users_whole_power():
+    shared, whole = (Channel.asynchronous([0, 10], 3, 0, path_power=power) for power in ("shared", "whole"))
+    assert np.array_equal(shared.signatures, Channel.asynchronous([0, 10], 3, 0).signatures)
+    assert np.allclose(whole.signatures, np.sqrt(3) * shared.signatures)
+    with pytest.raises(ValueError, match="path_power must be"):
+        Channel.asynchronous([0], path_power="each")

@@ -4,19 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import rbf_kernel
-from widemargin.papers.liu2014.nested import evaluation
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from widemargin import LqSVM
 from widemargin.data.dataset import Dataset
-from widemargin.papers.liu2014 import claims
+from widemargin.papers.liu2014 import grids
 from widemargin.papers.liu2014.baseline import TunedLSSVM, held_out_outputs
+from widemargin.papers.liu2014.choosing import BY_FOLDS, BY_TEST_ROWS, chosen
 from widemargin.papers.liu2014.protocol import search_grid
-from widemargin.papers.liu2014.settings import Baseline, Grid, Nested, Task
+from widemargin.papers.liu2014.settings import Baseline, Task
 from widemargin.papers.liu2014.tasks import split, two_classes
-from widemargin.reporting.records import GENERATED, JobResult, Record
-from widemargin.reporting.results import Results
 
-BASELINE = Baseline(Cs=[1, 100], widths=[0.25, 4], folds=4, tuning_rows=40)
+BASELINE = Baseline(Cs=[1, 100], widths=[0.25, 4], tuning_rows=40)
 TASK = Task(name="toy", data="toy")
 
 
@@ -44,7 +43,7 @@ def test_held_out_outputs_are_those_of_refitting():
 def test_the_baseline_is_the_ls_svm_on_all_rows():
     X = noise(90, 2).X
     y = np.where((X**2).sum(axis=1) > 1.4, 1, -1)
-    model = TunedLSSVM(BASELINE).fit(X, y)
+    model = TunedLSSVM(BASELINE, folds=4).fit(X, y)
     K = rbf_kernel(X, gamma=model.sig_**-2)
     b, a = ls_svm(K, y, model.C_)
     assert_allclose(model.decision_function(X), K @ a + b, atol=1e-8)
@@ -74,41 +73,54 @@ def test_scaling_learns_nothing_from_the_test_rows():
     assert (shifted.X_test[1:] == 1).all()
 
 
-def test_each_row_of_a_search_is_that_fits_test_error():
+def test_thinning_leaves_a_sets_own_test_part_whole():
+    data = noise(90, 3)
+    parts = split(replace(data, X_test=data.X, y_test=data.y), Task(name="toy", data="toy", most_rows=40), 0)
+    assert (len(parts.y), len(parts.y_test)) == (40, 90)
+
+
+def folds_of(parts):
+    return [np.arange(fold, len(parts.y), 3) for fold in range(3)]
+
+
+def test_each_row_of_a_search_is_that_fits_errors():
     parts = split(noise(), TASK, 0)
-    record = search_grid(parts, [0.5, 2.0], [0.5, 1.0, 3.0], "auto")
+    A, A_test = (np.column_stack([X, np.ones(len(X))]) for X in (parts.X, parts.X_test))
+    record = search_grid(grids.fast, parts, folds_of(parts), [0.5, 2.0], [1.0, 2.0, 3.0])
     for row in record.rows:
-        model = LqSVM(row["grid_c"], row["grid_q"]).fit(parts.X, parts.y)
-        assert row["grid_errors"] == np.sum(model.predict(parts.X_test) != parts.y_test)
-        assert row["grid_kept"] == np.count_nonzero(model.coef_)
-    assert record["errors"] == record["grid_errors"].min()
+        model = LqSVM(row["c"], row["q"], fit_intercept=False).fit(A, parts.y)
+        held_out = cross_val_predict(model, A, parts.y, cv=PredefinedSplit(np.arange(len(A)) % 3))
+        assert row["cv_errors"] == np.sum(held_out != parts.y)
+        assert row["errors"] == np.sum(model.predict(A_test) != parts.y_test)
+        assert row["kept"] == np.count_nonzero(model.coef_[0, :-1])
 
 
-@pytest.mark.filterwarnings("ignore::widemargin.DegenerateModelWarning")
-def test_on_noise_the_papers_protocol_looks_good_and_the_nested_one_does_not():
-    grid = Grid(log2_cs=[-3, -2, -1, 0, 1, 2], qs=[0.2, 0.6, 1, 2])
-    nested = Nested(splits=8, inner_folds=3, genes=5, resamples=2)
-    errors = {
-        r.method: r.metrics.get("mean_error") for r in evaluation(noise(), TASK, grid, BASELINE, nested, 0)
-    }
-    assert 40 < errors["Lq, nested"] < 70
-    assert errors["Lq, optimistic"] < errors["Lq, nested"] - 5
+@pytest.mark.parametrize("solve", [grids.carried, grids.restarted])
+@pytest.mark.parametrize(("shape", "zeros"), [((40, 60), 0), ((200, 8), 0), ((80, 60), 0.95)])
+def test_the_papers_way_reaches_the_fast_ways_optimum_on_wide_tall_and_sparse_data(solve, shape, zeros):
+    data = noise(*shape)
+    data.X[np.random.default_rng(1).random(shape) < zeros] = 0
+    parts = split(data, TASK, 0)
+    paper, fast = (
+        search_grid(each, parts, folds_of(parts), [4.0, 16.0], [1.6, 2.0]) for each in (solve, grids.fast)
+    )
+    assert_allclose(paper["objective"], fast["objective"], rtol=1e-3)
+    assert_allclose(paper["cv_squares"], fast["cv_squares"], rtol=0.02)
 
 
-def judged(claim, job, records):
-    return next(claim.judge(Results([JobResult("liu2014", job, GENERATED, {}, records)]))).verdict
+def test_a_carried_point_starts_where_the_last_one_ended():
+    parts = split(noise(), TASK, 0)
+    carried, restarted = (
+        search_grid(each, parts, [], [4.0, 4.0], [2.0]) for each in (grids.carried, grids.restarted)
+    )
+    assert carried["iterations"][1] < 3 < restarted["iterations"][1]
 
 
-@pytest.mark.parametrize(("lq", "verdict"), [([1, 2, 1, 2], "holds"), ([0, 15, 0, 15], "fails")])
-def test_a_nested_win_must_stand_out_from_the_splits_spread(lq, verdict):
-    errors = {"Lq, optimistic": [0] * 4, "Lq, nested": lq, "L2 LS-SVM, nested": [10] * 4}
-    records = [
-        Record(k, {}, {"mean_error": np.mean(v)}, [{"error": e} for e in v]) for k, v in errors.items()
+def test_the_test_rows_play_no_part_in_the_papers_choice():
+    parts = split(noise(), TASK, 0)
+    searches = [
+        search_grid(grids.carried, each, folds_of(parts), [0.25, 1.0, 4.0], [0.6, 1.0, 2.0])
+        for each in (parts, replace(parts, y_test=-parts.y_test))
     ]
-    assert judged(claims.beats_l2_when_nested, "nested-toy", records) == verdict
-
-
-@pytest.mark.parametrize(("errors", "verdict"), [(2, "holds"), (3, "fails")])
-def test_a_tie_with_l2_is_no_win(errors, verdict):
-    records = [Record(k, {"set": "toy"}, {"errors": v}) for k, v in {"CG": errors, "L2 LS-SVM": 3}.items()]
-    assert judged(claims.beats_l2, "cancer-toy", records) == verdict
+    assert len({chosen(each, BY_FOLDS) for each in searches}) == 1
+    assert len({chosen(each, BY_TEST_ROWS) for each in searches}) == 2

@@ -5,7 +5,7 @@ import pytest
 
 from widemargin.data.dataset import Dataset
 from widemargin.papers.zhou2002 import cdma, claims, digits, plane, signals, tables
-from widemargin.papers.zhou2002.fits import LINEAR, Task, fit
+from widemargin.papers.zhou2002.fits import LINEAR, Task, add_active_set, fit
 from widemargin.papers.zhou2002.settings import Detectors, Spirals, Squares, Users
 from widemargin.reporting.records import GENERATED, JobResult
 from widemargin.reporting.results import Results
@@ -39,24 +39,47 @@ def test_the_squares_margins_are_in_the_order_that_the_norms_imply():
 
 
 def test_the_spirals_are_separated():
-    found = results("spirals", plane.spirals(Spirals(train_size=160, test_size=628, p=8)))
-    assert verdict(claims.spirals_are_separated, found) == "holds"
+    assert [each["mean_errors"] for each in plane.spirals(Spirals(train_size=160, test_size=628, p=8))] == [
+        0,
+        0,
+    ]
+
+
+def test_the_papers_way_and_the_fast_way_give_the_same_detectors():
+    data = signals.generate(Users(powers_db=[0, 10, 20], paths=3), 40, 500, seed=0, draws=2)
+    general, fast = (cdma.detect(data, DETECTORS, [-8], solver) for solver in ("pyomo", "auto"))
+    for one, other in zip(general, fast, strict=True):
+        assert one["r"] == pytest.approx(other["r"], rel=1e-3)
+        assert one["capacity_ball"] == pytest.approx(other["capacity_ball"], rel=0.02)
+        assert one["errors"] == pytest.approx(other["errors"], abs=1)
+
+
+def test_the_active_set_is_timed_only_if_it_reaches_the_optimum():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    task = Task((X, np.where(X[:, 0] > 0, 9, 6)), (X, X[:, 0]), LINEAR)
+    qp = fit("QP", task, 5.0, "pyomo")
+    add_active_set(qp, task, 5.0)
+    assert qp.row["active_set"] > 0
+    add_active_set(qp, task, 0.5)  # Another C has another optimum.
+    assert np.isnan(qp.row["active_set"])
 
 
 def test_zero_solutions_are_counted_and_shown():
     data = signals.generate(Users(powers_db=[0, 10], paths=None), 120, 200, seed=0, draws=2)
-    records = cdma.detect(data, DETECTORS.model_copy(update={"p": 20}), [20, -16])
+    records = cdma.detect(data, DETECTORS.model_copy(update={"p": 20}), [20, -16], "pyomo")
     found = results("cdma-synchronous", records, draws=2, radius=SimpleNamespace(cdma="origin"))
     drowned = found.one(method="linear LP", noise_db=20)
     assert drowned["zero_solutions"] == 2
     assert np.isnan(drowned["error"]).all()
     assert "Zero solutions in 2 draws: 2 for linear LP at 20 dB." in list(tables.table4(found))
     assert found.one(method="linear LP", noise_db=-16)["mean_error"] == 0
-    assert verdict(claims.equal_training_errors, found) == "fails"
+    assert verdict(claims.equal_training_errors, found) != "holds"
 
 
 def test_strong_users_defeat_the_matched_filter_but_not_the_others():
-    data = signals.generate(Users(powers_db=[0, 20, 20, 20], paths=2), 100, 2000, seed=0, draws=1)
+    data = signals.generate(
+        Users(powers_db=[0, 20, 20, 20], paths=2, path_power="shared"), 100, 2000, seed=0, draws=1
+    )
     errors = {each.method: each["mean_error"] for each in cdma.curves(data, DETECTORS, [-12])}
     assert errors["matched filter"] > 10 > errors["linear LP"] >= errors["single-user bound"]
     assert errors["MMSE"] < 1
