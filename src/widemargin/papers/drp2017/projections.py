@@ -50,10 +50,11 @@ class Model:
 def compare(data: Dataset, protocol: Protocol, dimensions: list[int], folds: int) -> Iterator[Record]:
     """The first repeat finds the best dimension. The others time LIBLINEAR and cross-validate only there."""
     X, y = training_set(data, protocol)
-    original, width = Rows(X), X.shape[1]
+    original, width = Rows.of(X), X.shape[1]
     models = [Model(y, protocol.C, intercept) for intercept in (False, True)]
-    best_ws = [_widened(original, model.solve(original).w) for model in models]
-    models[0].recover(original, models[0].solve(Rows(Projection("gaussian", 16, 0).apply(X))))  # Compile.
+    best_ws = [original.columns.widen(model.solve(original).w) for model in models]
+    small = Rows.of(Projection("gaussian", 16, 0).apply(X))
+    models[0].recover(original, models[0].solve(small))  # This keeps compiling out of the times.
     rows: dict[tuple[str, int | None, bool], list[dict[str, float]]] = defaultdict(list)
     certificates: dict[tuple[str, int | None, bool], list[Certificate]] = defaultdict(list)
 
@@ -63,7 +64,7 @@ def compare(data: Dataset, protocol: Protocol, dimensions: list[int], folds: int
         for k in (None, *dimensions):
             projection = Projection("gaussian", k, seed) if k else None
             Z, projecting = timed(projection.apply, X) if projection else (X, 0.0)
-            solved = Rows(Z) if projection else original
+            solved = Rows.of(Z) if projection else original
             for model, best_w in zip(models, best_ws, strict=True):
                 found = dict(_fit(data, model, original, solved, projection, best_w))
                 extra: dict[str, dict[str, float]] = defaultdict(dict)
@@ -94,12 +95,12 @@ def _fit(
     """The full SVM, or rp and drp from one optimisation, each with the certificate of that optimisation."""
     found, seconds = timed(model.solve, solved)
     if projection is None:
-        answers = {"full": (_widened(original, found.w), found, 0.0)}
+        answers = {"full": (original.columns.widen(found.w), found, 0.0)}
     else:
         recovered, recovering = timed(model.recover, original, found)
         answers = {
             "rp": (projection.lift(found.w, np.arange(len(best_w))), found, 0.0),
-            "drp": (_widened(original, recovered.w), recovered, recovering),
+            "drp": (original.columns.widen(recovered.w), recovered, recovering),
         }
     for method, (w, solution, recovering) in answers.items():
         row = {"margin": margin(solution.w), "solver_seconds": seconds, "recovery_seconds": recovering}
@@ -116,7 +117,7 @@ def _cross_validate(model: Model, original: Rows, solved: Rows, splits: list) ->
         else:
             answers = {"rp": (solved, found), "drp": (original, model.recover(original, found, train))}
         for method, (rows, answer) in answers.items():
-            right[method] += np.sum(signs(rows.multiply(answer.w, test) + answer.b) == model.y[test])
+            right[method] += np.sum(signs(rows.correlate(answer.w, test) + answer.b) == model.y[test])
     return {method: {"cv_accuracy": 100 * count / len(model.y)} for method, count in right.items()}
 
 
@@ -124,12 +125,3 @@ def _liblinear(X: Matrix, y: Floats, C: float, seed: int) -> LinearSVC:
     # Stopping after 1,000 sweeps is one of LIBLINEAR's defaults too.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return LinearSVC(C=C, random_state=seed, **LIBLINEAR_DEFAULTS).fit(X, y)
-
-
-def _widened(rows: Rows, w: Floats) -> Floats:
-    """`w` with a zero for each column that the solver left out as empty."""
-    if rows.features is None:
-        return w
-    wide = np.zeros(rows.n_features)
-    wide[rows.features] = w
-    return wide

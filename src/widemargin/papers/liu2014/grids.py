@@ -74,13 +74,13 @@ def _is_tall(A: Floats) -> bool:
 def _problem(A: Floats, y: Floats) -> tuple[Design, Floats]:
     """The least-squares problem, in the form whose products cost least."""
     if _is_tall(A):  # The triangular factor keeps the length of every residual, with far fewer rows.
-        factor = np.linalg.qr(np.column_stack([A, y]), mode="r")
-        return Design.of(factor[:, :-1].T.copy()), factor[:, -1].copy()
-    design, usual = Design.of(A.T.astype(np.float32, order="C")), np.median(A, axis=0).astype(np.float32)
-    rest = design.columns - usual[:, None]  # Standardising turned a sparse column's zeros into one number.
+        factor = np.asarray(np.linalg.qr(np.column_stack([A, y]), mode="r"))
+        return Design(factor[:, :-1].T.copy()), factor[:, -1].copy()
+    columns, usual = A.T.astype(np.float32, order="C"), np.median(A, axis=0).astype(np.float32)
+    rest = columns - usual[:, None]  # Standardising turned a sparse column's zeros into one number.
     if np.count_nonzero(rest) < SPARSE_SHARE * rest.size:
-        design = Design(sparse.csr_array(rest), design.squared_norms, -usual, np.ones(len(A), np.float32))
-    return design, y
+        return Design(sparse.csr_array(rest), -usual, np.ones(len(A), np.float32)), y
+    return Design(columns), y
 
 
 def _fitted(mask: int, point: int, solved: cg.Solved) -> Fitted:

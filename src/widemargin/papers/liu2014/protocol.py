@@ -70,7 +70,9 @@ def search_grid(
     The array `wrong` says which test samples each point gets wrong.
     """
     A, A_test, y = _with_ones(parts.X), _with_ones(parts.X_test), parts.y.astype(float)
-    masks = np.array([np.isin(np.arange(len(y)), fold, invert=True) for fold in [*held_out, []]], dtype=float)
+    masks = np.ones((len(held_out) + 1, len(y)))  # The last fit has all the training rows.
+    for mask, fold in zip(masks, held_out, strict=False):
+        mask[fold] = 0
     folds = [(A[fold], y[fold]) for fold in held_out]
     rows = [{"c": c, "q": q, "cv_errors": 0, "cv_squares": 0.0} for c, q in grids.points(cs, qs)]
     wrong = np.zeros((len(rows), len(A_test)), dtype=bool)
