@@ -27,9 +27,13 @@ CASES = {
 }
 
 
+def gammas_of(X):
+    return (resolve_gamma("scale", "rbf", X) * np.array([1 / 16, 1 / 4, 1, 4])).tolist()
+
+
 def measure(name):
     X, y = CASES[name]()[:2]
-    gammas = (resolve_gamma("scale", "rbf", X) * np.array([1 / 16, 1 / 4, 1, 4])).tolist()
+    gammas = gammas_of(X)
     grid = {"C": CS, "gamma": gammas}
     searches = {  # break_ties, so that all three turn votes into a class in the same way
         "ours": KernelSVMCV(CS, gammas),

@@ -20,7 +20,7 @@ def recover(problem: Problem, projected: Solution, lifted: Floats | None, tol: f
     """
     a = projected.a
     w = problem.class_sums(a).sum(axis=0) if lifted is None else lifted
-    point = problem.survey(w, projected.b, a)
+    point = problem.evaluate(w, projected.b, a)
     b, margins = point.b, point.margins
     if lifted is None and problem.has_intercept:
         shift = _best_shift(problem, margins)

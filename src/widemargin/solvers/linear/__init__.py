@@ -3,6 +3,11 @@
 Dual coordinate descent goes first, being the fastest way on well-scaled data. When its pace shows that
 Newton's method would be cheaper, Newton takes over from where it stands. Both stop on the duality
 gap, as a share of the objective.
+
+rows       The data matrix, read a row at a time by the compiled `loops`.
+problem    The primal and the dual, and the `Bracket` of their best objectives.
+descent    Dual coordinate descent, with shrinking.
+newton     Newton's method, whose linear systems are in `systems`.
 """
 
 from collections.abc import Callable
@@ -31,7 +36,7 @@ class Solution:
     b: float
     a: Floats
     certificate: Certificate
-    is_trivial: bool = False  # proven to be no better than a classifier that ignores its input
+    is_trivial: bool = False  # It is proven to be no better than a classifier that ignores its input.
 
 
 def solve(

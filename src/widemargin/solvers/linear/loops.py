@@ -6,46 +6,19 @@ Indices are unsigned, which spares the check for negative ones and lets the loop
 returns a tuple of arrays: Numba would turn a Ctrl-C during the call into a SystemError.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types, uint64
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit, uint64
 
 Array: TypeAlias = np.ndarray
 Columns: TypeAlias = np.ndarray | None
 
-# What coordinate descent needs of a row, in one cache line. See descent.py for the symbols.
-ROW = np.dtype([(name, "f8") for name in ("a", "y", "upper", "ridge", "curvature", "lean", "t")], align=True)
+# All that coordinate descent needs of a dual variable fits in one cache line. descent.py defines the symbols.
+FIELDS = "a", "y", "upper", "ridge", "curvature", "x_dot_centre", "t"
+VARIABLE = np.dtype([(name, "f8") for name in FIELDS], align=True)
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-
-
-def _typed_prefetch(context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to start loading array[index]."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, to keep, data
-
-    return types.void(array, index), emit
-
-
-_prefetch: Any = intrinsic(_typed_prefetch)
-
-
-@compiled
-def _fetch(values: Array, columns: Columns, start: Any, stop: Any) -> None:
-    """Start loading the head of a row, before the processor could guess that it is wanted."""
-    for k in range(start, min(stop, start + uint64(256)), uint64(8)):
-        _prefetch(values, k)
-        if columns is not None:
-            _prefetch(columns, k)
 
 
 @compiled
@@ -106,7 +79,7 @@ def gram_product(
 
 
 @compiled
-def survey(
+def evaluate(
     values: Array,
     columns: Columns,
     starts: Array,
@@ -120,11 +93,9 @@ def survey(
     a: Array,
     sums: Array,
 ) -> None:
-    """In one pass: the margins m, the multipliers a = clip(base - h m), and each class's sum of a y x."""
+    """Fill in the margins m, the multipliers a = clip(base - h m) and each class's sum of a y x."""
     for i in range(len(y)):
         start, stop = starts[i], starts[i + 1]
-        ahead = min(i + 4, len(y) - 1)
-        _fetch(values, columns, starts[ahead], starts[ahead + 1])
         margins[i] = y[i] * (_dot(values, columns, start, stop, w) + b)
         a[i] = min(max(base[i] - h[i] * margins[i], 0.0), upper[i])
         if a[i] > 0:
@@ -133,16 +104,16 @@ def survey(
 
 @compiled
 def along_line(
-    pulls: Array, change: Array, step: float, h: Array, upper: Array
+    unclipped: Array, change: Array, step: float, h: Array, upper: Array
 ) -> tuple[float, float, float]:
-    """The smoothed loss of newton.py when margins move by step * change, with two derivatives."""
+    """Return the smoothed loss of newton.py and two derivatives, when margins move by step * change."""
     value = slope = curvature = 0.0
-    for i in range(len(pulls)):
-        pull = pulls[i] - step * h[i] * change[i]
-        a = min(max(pull, 0.0), upper[i])
-        value += a * (pull - a / 2) / h[i] if a > 0 else 0.0
+    for i in range(len(unclipped)):
+        moved = unclipped[i] - step * h[i] * change[i]
+        a = min(max(moved, 0.0), upper[i])
+        value += a * (moved - a / 2) / h[i] if a > 0 else 0.0
         slope -= a * change[i]
-        curvature += h[i] * change[i] ** 2 if 0 < pull < upper[i] else 0.0
+        curvature += h[i] * change[i] ** 2 if 0 < moved < upper[i] else 0.0
     return value, slope, curvature
 
 
@@ -156,12 +127,23 @@ def shuffle(order: Array, seed: int) -> None:
         order[i], order[j] = order[j], order[i]
 
 
+class Sweep(NamedTuple):
+    """What one sweep of coordinate descent found. Each violation is taken just before its own step."""
+
+    n_active: int
+    s: float
+    growth: float  # This is the change in sum(a).
+    worst_violation: float
+    weighted_violation: float  # This is the sum of a |violation|.
+    gap: float
+
+
 @compiled
 def sweep(
     values: Array,
     columns: Columns,
     starts: Array,
-    table: Array,
+    variables: Array,
     order: Array,
     v: Array,
     centre: Array,
@@ -171,34 +153,30 @@ def sweep(
     s: float,
     threshold: float,
     relaxation: float,
-) -> tuple[int, float, float, float, float, float]:
-    """Move each multiplier of `order` `relaxation` times the way to its best, updating `table` and v.
+) -> Sweep:
+    """Step once in each variable of `order`, by `relaxation` times the best step, and update v.
 
-    Rows pressed against a bound by more than `threshold` are dropped, and the others move to the front of
-    `order`. Returns how many those are, the new s, the growth of sum(a), the largest violation met,
-    the sum of a |violation|, and the sum of the rows' shares in the duality gap.
+    Variables whose gradient holds them at a bound by more than `threshold` are shrunk away. The others move
+    to the front of `order`.
     """
     centre_length = v_centre = 0.0
     for j in range(len(centre)):
         centre_length += centre[j] ** 2
         v_centre += v[j] * centre[j]
-    kept, last = 0, len(order) - 1
+    kept = 0
     growth = worst = weighted = gap = 0.0
     for place in range(len(order)):
-        far, near = order[min(place + 6, last)], order[min(place + 2, last)]
-        _prefetch(starts, far)
-        _prefetch(table, far)
-        _fetch(values, columns, starts[near], starts[near + 1])
-
         i = order[place]
-        row, start, stop = table[i], starts[i], starts[i + 1]
-        if row.curvature == 0:  # measured on the first visit, while the row is in the cache anyway
-            row.lean = _dot(values, columns, start, stop, centre) if centre_length else 0.0
-            row.t = 1.0 if has_intercept else row.lean / max(centre_length, 1e-300)
-            length = _squared_length(values, start, stop) - row.t * (2 * row.lean - row.t * centre_length)
+        row, start, stop = variables[i], starts[i], starts[i + 1]
+        if row.curvature == 0:  # It is computed on the first visit, while the row is in the cache anyway.
+            row.x_dot_centre = _dot(values, columns, start, stop, centre) if centre_length else 0.0
+            row.t = 1.0 if has_intercept else row.x_dot_centre / max(centre_length, 1e-300)
+            length = _squared_length(values, start, stop) - row.t * (
+                2 * row.x_dot_centre - row.t * centre_length
+            )
             row.curvature = max(length + rho * row.t**2, 1e-12 * rho) + row.ridge
 
-        decision = _dot(values, columns, start, stop, v) - s * row.lean
+        decision = _dot(values, columns, start, stop, v) - s * row.x_dot_centre
         decision += row.t * (anchor + s * (rho + centre_length) - v_centre)
         slack = 1 - row.y * decision
         gradient = slack - row.ridge * row.a
@@ -218,7 +196,7 @@ def sweep(
             row.a = a
             _add(values, columns, start, stop, step, v)
             s += step * row.t
-            v_centre += step * row.lean
+            v_centre += step * row.x_dot_centre
         order[kept] = i
         kept += 1
-    return kept, s, growth, worst, weighted, gap
+    return Sweep(kept, s, growth, worst, weighted, gap)

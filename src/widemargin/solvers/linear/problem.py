@@ -17,9 +17,9 @@ class Point:
 
     w: Floats
     b: float
-    margins: Floats  # y (X w + b)
+    margins: Floats  # These are y (X w + b).
     a: Floats
-    sums: Floats  # of a y x, over each class if there is an intercept, else over both
+    sums: Floats  # These sum a y x over each class if there is an intercept, and else over both.
 
 
 class Problem:
@@ -44,18 +44,18 @@ class Problem:
     def count_read(self, n_rows: int | np.integer) -> None:
         self.passes += int(n_rows) / self.rows.n
 
-    def survey(self, w: Floats, b: float, base: Floats, h: Floats | None = None) -> Point:
+    def evaluate(self, w: Floats, b: float, base: Floats, h: Floats | None = None) -> Point:
         """Read the data once, for the point (w, b) with multipliers clip(base - h margins)."""
         self.passes += 1
         sums, h = np.zeros((1 + self.has_intercept, self.rows.d)), np.zeros(self.rows.n) if h is None else h
         margins, a = np.empty(self.rows.n), np.empty(self.rows.n)
-        loops.survey(*self.rows.arrays, self.y, w, float(b), base, h, self.upper, margins, a, sums)
+        loops.evaluate(*self.rows.arrays, self.y, w, float(b), base, h, self.upper, margins, a, sums)
         self.rows.require_finite(margins)
         return Point(w, b, margins, a, sums)
 
-    def point(self, w: Floats, b: float, margins: Floats, pull: Floats) -> Point:
-        """The point whose margins are known, reading only the rows whose multipliers are not zero."""
-        a = np.clip(pull, 0, self.upper)
+    def point(self, w: Floats, b: float, margins: Floats, unclipped: Floats) -> Point:
+        """Make the point whose margins are known, reading only the rows whose multipliers are not zero."""
+        a = np.clip(unclipped, 0, self.upper)
         return Point(w, b, margins, a, self.class_sums(a))
 
     def class_sums(self, a: Floats) -> Floats:
@@ -70,13 +70,13 @@ class Problem:
         return self.C * total if total else 0.0
 
     def constant_objective(self) -> float:
-        """The objective of the best classifier that ignores its input."""
+        """Return the objective of the best classifier that ignores its input."""
         negative, positive = np.bincount(self.y > 0, self.weights, 2)
         b = (positive - negative) / (positive + negative) if self.has_intercept else 0.0
         return self.loss(self.y * (b if self.is_squared else np.sign(b)))
 
     def primal(self, point: Point) -> tuple[float, float]:
-        """The lower objective of (w, b) and of the multiple of it that leaves no slack, with the factor.
+        """Return the objective and the factor of the better of (w, b) and its multiple that has no slack.
 
         Near a hard margin the last traces of slack cost far more than the stretch that removes them.
         """
@@ -86,7 +86,7 @@ class Problem:
         return min(plain, (half_length / least**2, 1 / least)) if 0 < least < 1 else plain
 
     def dual(self, a: Floats, sums: Floats) -> tuple[float, Floats, Floats]:
-        """A lower bound on the optimum, with the feasible a that gives it and its X'(a y).
+        """Return a lower bound on the optimum, with the feasible a that gives it and its X'(a y).
 
         The heavier class is scaled down until y.a = 0, and then all of a by the best factor allowed.
         """
@@ -119,6 +119,7 @@ class Bracket:
         self.iterations = 0
 
     def offer(self, point: Point) -> None:
+        """Keep the point's primal half, its dual half or both, where they improve the bracket."""
         objective, factor = self.problem.primal(point)
         if objective <= self.objective:
             self.objective, self.w, self.b = objective, factor * point.w, factor * point.b
@@ -141,7 +142,7 @@ class Bracket:
         return self.is_closed or self.iterations == self.max_iter
 
     def goes_on(self) -> bool:
-        """Whether another iteration is due. If so, it is counted."""
+        """Return whether another iteration is due, and count it if so."""
         if self.is_finished:
             return False
         if self.watch is not None:

@@ -34,6 +34,10 @@ class Design(ABC):
         """multipliers @ M, for each row of `multipliers`. Zeros may cost nothing."""
 
     @abstractmethod
+    def lengths(self) -> Floats:
+        """Each sample's length in feature space."""
+
+    @abstractmethod
     def sample(self, rows: Indices) -> "Design":
         """The design that these samples would have on their own."""
 
@@ -69,6 +73,9 @@ class FeatureDesign(Design):
 
     def gains(self, multipliers: Floats) -> Floats:
         return self.M.combine(multipliers)
+
+    def lengths(self) -> Floats:
+        return np.sqrt(self.M.squared_norms)
 
     def sample(self, rows: Indices) -> Design:
         return FeatureDesign(self.M.select(rows), self.columns, self.origin)
@@ -113,6 +120,9 @@ class SampleDesign(Design):
     def gains(self, multipliers: Floats) -> Floats:
         return self._times_kernel(multipliers) * self.sizes
 
+    def lengths(self) -> Floats:
+        return np.sqrt(np.abs(self.K.diagonal()[self.members]))
+
     def sample(self, rows: Indices) -> Design:
         return SampleDesign.of(self.K, self.members[rows], self._enlarged(rows), self.team)
 
@@ -144,6 +154,9 @@ class _StoredDesign(SampleDesign):
         values = _take(self.values, rows, columns)
         values *= self.sizes[columns]
         return values
+
+    def lengths(self) -> Floats:
+        return np.sqrt(np.abs(self.values.diagonal()))
 
     def sample(self, rows: Indices) -> Design:
         values = _take(self.values, rows, rows)

@@ -10,7 +10,7 @@ from widemargin.arrays import Floats
 from widemargin.programs import highs
 from widemargin.programs.margin_lp import lp1, lp2, lp3, lp4
 from widemargin.solvers.lp.designs import Design, SampleDesign
-from widemargin.solvers.lp.problem import Bounds, Solution, class_shares, feasible_multipliers
+from widemargin.solvers.lp.problem import Bounds, Solution, class_shares, feasible_multipliers, mean_distance
 
 
 def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | None = None) -> Solution:
@@ -23,7 +23,7 @@ def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | 
     # HiGHS drops tiny entries and refuses huge ones. A common factor changes only b and r.
     scaled = M / np.sqrt(sizes.max() * sizes[sizes > 1e-16 * sizes.max()].min()) if sizes.any() else M
     is_kernel, is_hard = isinstance(design, SampleDesign), bool(np.isinf(costs).all())
-    costs = np.minimum(costs, 1.0)  # no multiplier exceeds 1/2, so a larger cost changes nothing
+    costs = np.minimum(costs, 1.0)  # No multiplier exceeds 1/2, so a larger cost changes nothing.
 
     def build() -> pyo.ConcreteModel:
         if is_hard:
@@ -34,7 +34,7 @@ def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | 
     outcome = highs.solve(
         build,
         solver="simplex",
-        presolve="off",  # it finds nothing in a dense matrix
+        presolve="off",  # It finds nothing in a dense matrix.
         small_matrix_value=1e-12,
         primal_feasibility_tolerance=1e-9,
         dual_feasibility_tolerance=1e-9,
@@ -49,10 +49,10 @@ def solve(design: Design, y: Floats, costs: Floats, tol: float, max_iter: int | 
     if outcome.is_optimal:
         duals = outcome.results.solution_loader.get_duals()
         lam = feasible_multipliers(np.abs([duals[row] for row in model.margin.values()]), y, costs)
-    gains = np.array([y * lam, y * class_shares(costs, y)]) @ M
-    bounds = Bounds.of(design.scores(a), gains[0], y, costs)
+    gains = (y * lam) @ M
+    bounds = Bounds.of(design.scores(a), gains, y, costs)
     is_zero = outcome.is_optimal and bool(
-        (np.abs(gains[0]) <= 1e-13 * sizes).all() or bounds.is_negligible(np.abs(gains[1]).sum())
+        (np.abs(gains) <= 1e-13 * sizes).all() or bounds.is_negligible(mean_distance(design, y, costs))
     )
     steps = outcome.results.extra_info.simplex_iteration_count
     certificate = replace(bounds.certificate(tol, steps, [-bounds.limit]), seconds=outcome.seconds)

@@ -19,16 +19,16 @@ from scipy import sparse
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.solvers.lp.designs import Design
 from widemargin.solvers.lp.interior import Block, Point, solve_block
-from widemargin.solvers.lp.problem import Bounds, Solution, class_shares
+from widemargin.solvers.lp.problem import Bounds, Solution, class_shares, mean_distance
 from widemargin.solvers.lp.working_set import WorkingSet
 from widemargin.threads import Team
 
-SMALL = 300  # so few rows all start in the block
-WIDE = 20  # columns for each row
-ROUGH_TOL = 0.05
-SIGNS_GAP = 0.002
-MOST_ENTRIES = 2**29  # 4 GB
-MOST_STEPS = 150  # for one block, which needs 5 to 40
+SMALL = 300  # With at most this many rows, all of them start in the block.
+WIDE = 20  # With more columns than this for each row, columns are held at their signs early.
+ROUGH_TOL = 0.05  # The sample that chooses the first block is solved to this gap.
+SIGNS_GAP = 0.002  # At this gap, most columns' signs are clear.
+MOST_ENTRIES = 2**29  # A block of this size takes 4 GB.
+MOST_STEPS = 150  # This limit is for one block, which needs 5 to 40 steps.
 
 
 def solve(
@@ -46,17 +46,20 @@ def solve(
 
     With a `penalty` between 0 and 1, `costs` are `class_shares`, and the solver also finds the nu at which
     nu x distance(nu) = penalty x distance(1). The distance between the hulls is zero while they meet, and
-    the left side is convex, so there is one such nu and its solution is not zero.
+    the left side is convex, so there is one such nu and its solution is not zero. For distance(1), see
+    `mean_distance`.
     """
     # No multiplier exceeds 1/2, so a larger cost is as good as an infinite one.
-    search = _Search(design, y, np.minimum(costs, 1.0), penalty, team or Team())
-    search.run(tol, max_iter, report)
-    certificate = search.bounds.certificate(tol, search.steps, search.history)
-    return Solution(search.a, search.bounds.b, search.bounds.r, search.nu, certificate, search.is_zero)
+    generation = _Generation(design, y, np.minimum(costs, 1.0), penalty, team or Team())
+    generation.run(tol, max_iter, report)
+    certificate = generation.bounds.certificate(tol, generation.steps, generation.history)
+    return Solution(
+        generation.a, generation.bounds.b, generation.bounds.r, generation.nu, certificate, generation.is_zero
+    )
 
 
 @dataclass
-class _Running:
+class _Incremental:
     """A linear map's value at an argument that changes in few places from one call to the next."""
 
     function: Callable[[Floats], Floats]
@@ -69,15 +72,15 @@ class _Running:
         return self.value
 
 
-class _Search:
+class _Generation:
     """A primal point (a, b, r) and a dual point lam for the costs over nu, improved round by round."""
 
     def __init__(self, design: Design, y: Floats, costs: Floats, penalty: float | None, team: Team) -> None:
         self.design, self.y, self.costs, self.team = design, y, costs, team
         n, m = design.shape
         self.working = WorkingSet(y, m)
-        self.inside_sums = _Running(design.gains, np.zeros((2, n)), np.zeros((2, m)))
-        self.held_scores = _Running(design.scores, np.zeros(m), np.zeros(n))
+        self.inside_sums = _Incremental(design.gains, np.zeros((2, n)), np.zeros((2, m)))
+        self.held_scores = _Incremental(design.scores, np.zeros(m), np.zeros(n))
         self.a, self.b, self.r, self.lam = np.zeros(m), 0.0, 0.0, class_shares(costs, y)
         self.nu = penalty**0.5 if penalty else 1.0
         self.steps, self.is_zero = 0, False
@@ -85,31 +88,31 @@ class _Search:
         if n > SMALL:
             self._start_from_sample(penalty)
         # Where a class's costs sum to just 1/2, its multipliers have no room to move: it is one merged row.
-        self.is_pinned = (self.working.sides @ costs < 0.5 + 1e-12) & (penalty is None)
-        self.working.pin(self.is_pinned @ self.working.sides)
-        self.price = penalty * self.mean_distance if penalty else None
-        self.r = max(self.r, 2 * self.price / self.nu) if self.price else 0.0
+        self.is_class_fixed = (self.working.sides @ costs < 0.5 + 1e-12) & (penalty is None)
+        self.working.fix_inside(self.is_class_fixed @ self.working.sides)
+        self.target = penalty * self.mean_distance if penalty else None
+        self.r = max(self.r, 2 * self.target / self.nu) if self.target else 0.0
 
     @cached_property
     def mean_distance(self) -> float:
-        return float(np.abs(self.design.gains((self.y * class_shares(self.costs, self.y))[None])).sum())
+        return mean_distance(self.design, self.y, self.costs)
 
     def run(
         self, tol: float, max_iter: int | None, report: Callable[[str], None] | None, is_rough: bool = False
     ) -> None:
         working, (n, m) = self.working, self.design.shape
-        gap, doubt, is_settled = np.inf, 1.0, n <= SMALL
+        gap, centring, is_settled = np.inf, 1.0, n <= SMALL
         while True:
             # While the block is a poor guess, a loose answer is also a more central one, and misplaces less.
             block_tol = max(tol / 4, min(gap, 0.7) ** 2)
-            if is_settled:  # wide data stops on the way, as soon as most columns' signs are clear
+            if is_settled:  # Wide data stops on the way, as soon as most columns' signs are clear.
                 is_settled = m <= WIDE * n or gap <= SIGNS_GAP
                 block_tol = tol / 4 if is_settled else max(tol / 4, SIGNS_GAP / 2)
             budget = MOST_STEPS if max_iter is None else min(MOST_STEPS, max_iter - self.steps)
-            point = self._solve_block(doubt, block_tol, budget)
+            point = self._solve_block(centring, block_tol, budget)
             self.bounds = Bounds.of(self.scores, self.gains, self.y, self.costs / self.nu)
             self.history.append(-self.bounds.limit)
-            drift = abs(1 - self.nu * self.bounds.limit / self.price) if self.price else 0.0
+            drift = abs(1 - self.nu * self.bounds.limit / self.target) if self.target else 0.0
             gap = max(self.bounds.gap, drift)
             if report:
                 size = f"{working.rows.sum()} rows, {working.columns.sum()} columns"
@@ -123,31 +126,31 @@ class _Search:
                 self.is_zero = True
             if self.is_zero or gap <= tol or self.steps == max_iter:
                 return
-            if has_stalled and had_all_columns and not self.price:
+            if has_stalled and had_all_columns and not self.target:
                 self.is_zero = self.bounds.is_negligible(self.mean_distance)
             if self.is_zero or (is_rough and point.gap <= tol and 2 * wrong_rows <= working.n_tight):
                 return
             is_stuck = (is_settled or has_stalled) and not wrong_rows
             if is_stuck and had_all_columns:
-                return  # rounding is all that is left
+                return  # Only rounding is left.
             # Sparse columns cost little, and so many have no gain that their signs would never settle.
             may_hold = 2 * wrong_rows < working.n_tight and not (has_stalled or self.design.is_sparse)
             wrong_columns = working.move_columns(self.a, self.gains, gap if may_hold else np.inf)
             if is_stuck and not wrong_columns:
                 working.columns[:] = True
-            doubt, is_settled = float(np.clip(gap, 0.02, 0.5)), not wrong_rows and not wrong_columns
+            centring, is_settled = float(np.clip(gap, 0.02, 0.5)), not wrong_rows and not wrong_columns
 
     def _start_from_sample(self, penalty: float | None) -> None:
         y, costs, sides = self.y, self.costs, self.working.sides
-        sample = np.sort(np.concatenate([_thinned(np.flatnonzero(side), len(y)) for side in sides]))
+        sample = np.sort(np.concatenate([_subsample(np.flatnonzero(side), len(y)) for side in sides]))
         sample_costs = 2 * np.where(y[sample] > 0, *(sides @ costs)) * class_shares(costs[sample], y[sample])
-        rough = _Search(self.design.sample(sample), y[sample], sample_costs, penalty, self.team)
+        rough = _Generation(self.design.sample(sample), y[sample], sample_costs, penalty, self.team)
         rough.run(ROUGH_TOL, None, None, is_rough=True)
         self.nu, self.r = rough.nu, rough.r
         margins = y * self.design.scores(self.design.spread(rough.a, sample))
         self.working.start_near_margin(margins, costs / self.nu, rough.working.n_tight)
 
-    def _solve_block(self, doubt: float, tol: float, budget: int) -> Point:
+    def _solve_block(self, centring: float, tol: float, budget: int) -> Point:
         """Solve the working block, and move the whole programme's points, scores and gains to its answer."""
         working = self.working
         rows, columns = np.flatnonzero(working.rows), np.flatnonzero(working.columns)
@@ -164,15 +167,15 @@ class _Search:
         block = Block(
             A,
             y,
-            costs=np.append(self.costs[rows], group_costs + self.is_pinned[present]) / self.nu,
-            penalty=self.price / self.nu / unit if self.price else None,
+            costs=np.append(self.costs[rows], group_costs + self.is_class_fixed[present]) / self.nu,
+            penalty=self.target / self.nu / unit if self.target else None,
             row_counts=np.append(np.ones(len(rows)), np.count_nonzero(shares, axis=1)),
             column_counts=np.append(np.ones(len(columns)), [n_held] if n_held else []),
         )
         a = np.append(self.a[columns], [1.0] if n_held else [])
         lam = np.append(self.lam[rows], (shares > 0) @ self.lam)
         guess = Point(a, (self.b + float(origin @ a)) / unit, self.r / unit, lam)
-        point, steps = solve_block(block, guess, doubt, tol, budget, self.team)
+        point, steps = solve_block(block, guess, centring, tol, budget, self.team)
 
         self.steps += steps
         self.b, self.r, self.nu = point.b * unit - float(origin @ point.a), point.r * unit, self.nu * point.nu
@@ -193,14 +196,14 @@ class _Search:
         return self.design.block(rows, columns)
 
 
-def _thinned(members: Indices, total: int) -> Indices:
-    """A third of a class. The last sample, which is solved whole, is smaller still."""
+def _subsample(members: Indices, total: int) -> Indices:
+    """Return a third of a class. The last sample, which is solved whole, is smaller still."""
     size = max(len(members) // 3 if total > 3 * SMALL else 0, min(len(members), SMALL // 5))
     return members[np.arange(size) * len(members) // size]
 
 
 def _standardised(A: Matrix, below: Floats, beside: Floats | None, y: Floats) -> tuple[Matrix, Floats, float]:
-    """y (whole block - origin) / unit, with that origin and unit: b absorbs the one, b and r the other."""
+    """Return y (block - origin) / unit, the origin and the unit. Only b and r change as a result."""
     if sparse.issparse(A):
         A = sparse.vstack([A, below], format="csr")
         A = sparse.csr_array(A if beside is None else sparse.hstack([A, beside]))
@@ -208,7 +211,7 @@ def _standardised(A: Matrix, below: Floats, beside: Floats | None, y: Floats) ->
         return sparse.csr_array(A * (y / unit)[:, None]), np.zeros(A.shape[1]), unit
     A = np.vstack([A, below]) if len(below) else A
     A = A if beside is None else np.hstack([A, beside])
-    origin = A.mean(axis=0)
+    origin = np.median(A[:: len(A) // 8 + 1], axis=0)  # An outlier would drag a mean far from the other rows.
     A -= origin
     unit = float(max(A.max(), -A.min())) or 1.0
     A *= (y / unit)[:, None]

@@ -23,8 +23,8 @@ from widemargin.solvers.lp.newton import NewtonSolver, NewtonSystem
 from widemargin.solvers.lp.problem import class_shares, feasible_multipliers
 from widemargin.threads import Team
 
-ROUNDING = 1e-13
-CORRECTORS = 2
+ROUNDING = 1e-13  # A distance below this share of a column's mean size counts as zero.
+CORRECTORS = 2  # A step tries at most this many of Gondzio's correctors.
 
 
 @dataclass(frozen=True)
@@ -49,57 +49,60 @@ class Point:
     lam: Floats
     nu: float = 1.0
     gap: float = np.inf
-    is_zero: bool = False  # the block's hulls meet, to rounding, in every column
+    is_zero: bool = False  # The block's hulls meet, to rounding, in every column.
 
 
 class _Step(NamedTuple):
-    primal: Floats  # s, xi, u, v
-    dual: Floats  # lam, mu, p, q
+    primal: Floats  # It stacks s, xi, u and v.
+    dual: Floats  # It stacks lam, mu, p and q.
     a: Floats
-    brt: Floats
+    free: Floats  # It holds b, r and t, which have no bounds.
     primal_length: float
     dual_length: float
 
 
 def solve_block(
-    block: Block, guess: Point, doubt: float, tol: float, max_steps: int, team: Team
+    block: Block, guess: Point, centring: float, tol: float, max_steps: int, team: Team
 ) -> tuple[Point, int]:
-    """The best point found, and the steps taken. `doubt` runs from 0 (trust `guess`) to 1 (start afresh)."""
-    path = _Path(block, guess, doubt, team)
-    best = path.measure()
-    steps, idle, narrowest, checkpoint = 0, 0, np.inf, path.state()
+    """Return the best point found, and the steps taken.
+
+    The start lies between `guess`, where `centring` is 0, and the centre of the bounds, where it is 1.
+    """
+    iterate = _Iterate(block, guess, centring, team)
+    best = iterate.measure()
+    steps, idle, least_gap, checkpoint = 0, 0, np.inf, iterate.state()
     while steps < max_steps and best.gap > tol and not best.is_zero:
         # Far from the optimum the gap may well widen for a while. Near it, that is rounding at work.
-        patience = 12 if best.gap > 0.01 else 6 if path.careful else 3
-        if idle >= patience or not path.advance(best.gap):
-            if path.careful:
+        patience = 12 if best.gap > 0.01 else 6 if iterate.uses_qr else 3
+        if idle >= patience or not iterate.advance(best.gap):
+            if iterate.uses_qr:
                 break
-            path.resume_carefully(checkpoint)
+            iterate.resume_with_qr(checkpoint)
             idle = 0
             continue
-        steps, idle, point = steps + 1, idle + 1, path.measure()
-        if point.gap < 0.9 * best.gap or path.width < 0.9 * narrowest:
-            idle, narrowest, checkpoint = 0, min(path.width, narrowest), path.state()
+        steps, idle, point = steps + 1, idle + 1, iterate.measure()
+        if point.gap < 0.9 * best.gap or iterate.absolute_gap < 0.9 * least_gap:
+            idle, least_gap, checkpoint = 0, min(iterate.absolute_gap, least_gap), iterate.state()
         if point.gap < best.gap or point.is_zero or (idle == 0 and best.gap > 0.01):
             best = point
     return best, steps
 
 
-class _Path:
+class _Iterate:
     """An iterate near the central path. Bounds hold strictly throughout, and equations in the limit."""
 
-    def __init__(self, block: Block, guess: Point, doubt: float, team: Team) -> None:
-        self.block, self.team, self.careful = block, team, False
+    def __init__(self, block: Block, guess: Point, centring: float, team: Team) -> None:
+        self.block, self.team, self.uses_qr = block, team, False
         A, y, c = block.A, block.y, block.costs
         k, m = A.shape
-        self.cuts = slice(0, k), slice(k, 2 * k), slice(2 * k, 2 * k + m), slice(2 * k + m, None)
+        self.slices = slice(0, k), slice(k, 2 * k), slice(2 * k, 2 * k + m), slice(2 * k + m, None)
         self.counts = np.concatenate([block.row_counts] * 2 + [block.column_counts] * 2)
         self.noise = ROUNDING * (abs(A).sum(axis=0) / k)
 
         even = class_shares(c, y)
-        lam = np.minimum((1 - doubt) * guess.lam + doubt * even, (1 - doubt / 2) * c)
-        self.a, self.brt = (1 - doubt) * guess.a, np.array([(1 - doubt) * guess.b, guess.r, 1.0])
-        excess, gains = A @ self.a + y * self.brt[0] - guess.r, lam @ A
+        lam = np.minimum((1 - centring) * guess.lam + centring * even, (1 - centring / 2) * c)
+        self.a, self.free = (1 - centring) * guess.a, np.array([(1 - centring) * guess.b, guess.r, 1.0])
+        excess, gains = A @ self.a + y * self.free[0] - guess.r, lam @ A
         # One of each complementary pair is now set. Its partner is what the equations ask for, but with
         # the pair's product kept near the mean: a start far from the centre allows only short steps.
         given = np.concatenate([lam, c - lam, 1 - self.a, 1 + self.a])
@@ -111,19 +114,19 @@ class _Path:
         self.dual = np.concatenate([given[: 2 * k], partner[2 * k :]])
 
     def parts(self, stacked: Floats) -> tuple[Floats, ...]:
-        return tuple(stacked[cut] for cut in self.cuts)
+        return tuple(stacked[part] for part in self.slices)
 
     def state(self) -> tuple[Floats, ...]:
-        return self.primal, self.dual, self.a, self.brt
+        return self.primal, self.dual, self.a, self.free
 
-    def resume_carefully(self, state: tuple[Floats, ...]) -> None:
-        (self.primal, self.dual, self.a, self.brt), self.careful = state, True
+    def resume_with_qr(self, state: tuple[Floats, ...]) -> None:
+        (self.primal, self.dual, self.a, self.free), self.uses_qr = state, True
         self.measure()
 
     def measure(self) -> Point:
-        """The nearest feasible pair, with its true gap."""
+        """Return the nearest feasible pair, with its true gap."""
         A, y, c, penalty = self.block.A, self.block.y, self.block.costs, self.block.penalty
-        (b, r, t), lam = self.brt, self.dual[self.cuts[0]]
+        (b, r, t), lam = self.free, self.dual[self.slices[0]]
         nu = min(lam.sum(), 2 * c[y > 0].sum(), 2 * c[y < 0].sum()) if penalty else 1.0
         feasible = feasible_multipliers(lam / nu, y, c / nu)
         self.margins, self.gains = A @ self.a + y * b, lam @ A
@@ -131,7 +134,7 @@ class _Path:
         point = Point(np.clip(self.a / t, -1, 1), b / t, r / t, feasible, nu)
         limit = distances.sum()
         reached = (r - c @ np.maximum(r - self.margins, 0) / nu) / t
-        self.width = abs(limit - reached)
+        self.absolute_gap = abs(limit - reached)
         if (distances <= self.noise).all():
             return replace(point, is_zero=True)
         return replace(
@@ -139,10 +142,10 @@ class _Path:
         )
 
     def advance(self, gap: float) -> bool:
-        """Take one step, unless float64 has no more to give."""
+        """Take one step, or return false if rounding allows none."""
         primal, dual = self.primal, self.dual
         products = primal @ dual
-        if products < 1e-22 * self.brt[2]:
+        if products < 1e-22 * self.free[2]:
             return False
         try:
             solver = self._linearise().factorise()
@@ -167,10 +170,10 @@ class _Path:
             step = better
         if not (np.isfinite(step.primal).all() and np.isfinite(step.dual).all()):
             return False
-        caution = min(max(0.99, 1 - gap), 0.9999)
-        length = caution * step.primal_length
-        self.primal, self.dual = primal + length * step.primal, dual + caution * step.dual_length * step.dual
-        self.a, self.brt = self.a + length * step.a, self.brt + length * step.brt
+        damping = min(max(0.99, 1 - gap), 0.9999)
+        length = damping * step.primal_length
+        self.primal, self.dual = primal + length * step.primal, dual + damping * step.dual_length * step.dual
+        self.a, self.free = self.a + length * step.a, self.free + length * step.free
         return True
 
     def _linearise(self) -> NewtonSystem:
@@ -179,29 +182,29 @@ class _Path:
         self.ratio = self.dual / self.primal
         ws, wxi, wu, wv = self.parts(self.ratio)
         stiffness = wu + wv
-        self.lean = (wu - wv) / stiffness  # how each a follows t: 1 at its upper bound, -1 at its lower
+        self.da_dt = (wu - wv) / stiffness  # This is 1 where a is at its upper bound, and -1 at its lower.
         if self.block.penalty:
-            last, last_stiffness = A @ self.lean, float(4 * wu @ (wv / stiffness))
+            last, last_stiffness = A @ self.da_dt, float(4 * wu @ (wv / stiffness))
         else:
             last, last_stiffness = -np.ones_like(y), 0.0
         border, corner = np.column_stack([y, last]), np.array([0.0, last_stiffness])
-        return NewtonSystem(A, border, 1 / ws + 1 / wxi, stiffness, corner, self.careful, self.team)
+        return NewtonSystem(A, border, 1 / ws + 1 / wxi, stiffness, corner, self.uses_qr, self.team)
 
     def _direction(self, solver: NewtonSolver, target: Floats) -> _Step:
-        """The Newton step in which d(dual) + ratio d(primal) = target."""
+        """Return the Newton step in which d(dual) + ratio d(primal) = target."""
         y, c, penalty = self.block.y, self.block.costs, self.block.penalty
         (s, xi, _, _), (lam, mu, p, q) = self.parts(self.primal), self.parts(self.dual)
         (ts, txi, tu, tv), (ws, wxi, _, _) = self.parts(target), self.parts(self.ratio)
-        unspent = c - lam - mu
-        f = ts / ws - (txi - unspent) / wxi - (self.margins + xi - self.brt[1] - s)
+        cost_residual = c - lam - mu
+        f = ts / ws - (txi - cost_residual) / wxi - (self.margins + xi - self.free[1] - s)
         g = tu - tv - (self.gains - p + q)
-        h = penalty - (p + q + tu + tv).sum() + self.lean @ g if penalty else lam.sum() - 1
+        h = penalty - (p + q + tu + tv).sum() + self.da_dt @ g if penalty else lam.sum() - 1
         dlam, da, (db, dlast) = solver(f, g, np.array([-(y @ lam), h]))
         dr, dt = (0.0, dlast) if penalty else (dlast, 0.0)
-        da = da + self.lean * dt
-        dmu = unspent - dlam
+        da = da + self.da_dt * dt
+        dmu = cost_residual - dlam
         primal = np.concatenate([(ts - dlam) / ws, (txi - dmu) / wxi, dt - da, dt + da])
         dual = target - self.ratio * primal
-        dual[self.cuts[0]], dual[self.cuts[1]] = dlam, dmu
+        dual[self.slices[0]], dual[self.slices[1]] = dlam, dmu
         lengths = (1 / max(1.0, -(dx / x).min()) for x, dx in ((self.primal, primal), (self.dual, dual)))
         return _Step(primal, dual, da, np.array([db, dr, dt]), *lengths)

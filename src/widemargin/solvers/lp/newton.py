@@ -17,7 +17,7 @@ from widemargin.threads import Team
 
 NewtonSolver: TypeAlias = Callable[[Floats, Floats, Floats], tuple[Floats, Floats, Floats]]
 
-SHARED_FROM = 2e7  # multiplications in a product that is worth sharing among threads
+SHARED_FROM = 2e7  # A product with this many multiplications is worth sharing among threads.
 WIDEST_TILE = 4096
 JITTERS = 0.0, 1e-15, 1e-13, 1e-11, 1e-8  # Near the optimum, the normal equations are singular to rounding.
 
@@ -30,8 +30,8 @@ class NewtonSystem:
         A' dlam - stiffness da            = g
         border' dlam - corner dz          = h
 
-    Forming normal equations squares their condition number. A `careful` system takes its factor from a QR
-    decomposition instead and refines each answer, which gains about four digits at five times the cost.
+    Forming normal equations squares their condition number. With `uses_qr`, the factor comes from a QR
+    decomposition and each answer is refined, which gains about four digits at five times the cost.
     """
 
     A: Matrix
@@ -39,11 +39,11 @@ class NewtonSystem:
     slackness: Floats
     stiffness: Floats
     corner: Floats
-    careful: bool
+    uses_qr: bool
     team: Team
 
     def factorise(self) -> NewtonSolver:
-        """A function from (f, g, h) to (dlam, da, dz). Raises `LinAlgError` if the system is singular."""
+        """Return a function from (f, g, h) to (dlam, da, dz), or raise `LinAlgError` if singular."""
         solver = self._on_rows() if self.A.shape[0] <= self.A.shape[1] + 2 else self._on_columns()
 
         def refined(f: Floats, g: Floats, h: Floats) -> tuple[Floats, Floats, Floats]:
@@ -55,7 +55,7 @@ class NewtonSystem:
             )
             return dlam + errors[0], da + errors[1], dz + errors[2]
 
-        return refined if self.careful else solver
+        return refined if self.uses_qr else solver
 
     def _on_rows(self) -> NewtonSolver:
         solve = self._normal_solver(self.A, self.stiffness**-0.5, self.slackness)
@@ -82,8 +82,8 @@ class NewtonSystem:
         return solver
 
     def _normal_solver(self, B: Matrix, scales: Floats, diagonal: Floats) -> Callable[[Floats], Floats]:
-        """Solves with (B scales) (B scales)' + diag(diagonal)."""
-        if self.careful and not sparse.issparse(B):
+        """Return a solver for (B scales) (B scales)' + diag(diagonal)."""
+        if self.uses_qr and not sparse.issparse(B):
             stacked = np.hstack([B * scales, np.diag(diagonal**0.5)]).T
             return Factor(
                 np.asfortranarray(qr(stacked, overwrite_a=True, mode="raw", check_finite=False)[1].T)

@@ -15,10 +15,12 @@ import numpy as np
 
 from widemargin.arrays import Floats
 from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.lp.designs import Design
 
 # An optimum counts as zero if not even its first digits can be certified, and it is this small beside the
 # distance between the class means.
 NEGLIGIBLE = 1e-7
+OUTLYING = 10  # A sample is an outlier if it is this many times as long as nine in ten of them.
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,28 @@ class Bounds:
 
 
 def class_shares(weights: Floats, y: Floats) -> Floats:
-    """The weights, scaled to sum to 1/2 in each class: the costs at nu = 1."""
+    """Scale the weights to sum to 1/2 in each class, which gives the costs at nu = 1."""
     return weights / np.where(y > 0, 2 * weights[y > 0].sum(), 2 * weights[y < 0].sum())
 
 
+def mean_distance(design: Design, y: Floats, weights: Floats) -> float:
+    """Return the distance between the class means, which is the scale of the optimum.
+
+    One far sample can drag a mean anywhere, so outliers are left out if that shortens the distance.
+    """
+
+    def distance(design: Design, y: Floats, weights: Floats) -> float:
+        return float(np.abs(design.gains((y * class_shares(weights, y))[None])).sum())
+
+    whole, lengths = distance(design, y, weights), design.lengths()
+    usual = np.flatnonzero(lengths <= OUTLYING * _quantile(lengths, class_shares(weights, y), 0.9))
+    if len(usual) == len(y):
+        return whole
+    return min(distance(design.sample(usual), y[usual], weights[usual]), whole) or whole
+
+
 def feasible_multipliers(lam: Floats, y: Floats, costs: Floats) -> Floats:
-    """A point near `lam` that meets the dual's constraints, and so gives a true bound."""
+    """Return a point near `lam` that meets the dual's constraints, and so gives a true bound."""
     lam = np.clip(lam, 0, costs)
     for side in (y > 0, y < 0):
         own = lam[side]
@@ -80,12 +98,12 @@ def feasible_multipliers(lam: Floats, y: Floats, costs: Floats) -> Floats:
 
 
 def best_intercept(scores: Floats, y: Floats, weights: Floats, r: float) -> float:
-    """The b that minimises the weighted sum of slacks, with a and r held."""
+    """Return the b that minimises the weighted sum of slacks, with a and r held."""
     return _quantile(y * r - scores, weights, weights[y > 0].sum())
 
 
 def _quantile(values: Floats, weights: Floats, level: float) -> float:
-    """Where the running weight reaches `level`: the middle, if it rests there between two values."""
+    """Return the value at which the running weight reaches `level`, or the middle of two that tie."""
     order = np.argsort(values)
     ends = np.searchsorted(np.cumsum(weights[order]), level * np.array([1 - 1e-12, 1 + 1e-12]))
     return float(values[order[np.minimum(ends, len(order) - 1)]].mean())

@@ -4,8 +4,8 @@ import numpy as np
 
 from widemargin.arrays import Floats, Mask
 
-FEWEST_ROWS = 100
-CHEAP_ENTRIES = 2**19  # a block this size costs about as much as the bookkeeping of a round
+FEWEST_ROWS = 100  # A block starts with, and may grow by, at least this many rows.
+CHEAP_ENTRIES = 2**19  # A block of this size costs about as much as the bookkeeping of a round.
 
 
 class WorkingSet:
@@ -15,7 +15,7 @@ class WorkingSet:
         self.sides = np.array([y > 0, y < 0])
         self.rows, self.inside = np.ones(len(y), bool), np.zeros(len(y), bool)
         self.columns = np.ones(n_columns, bool)
-        self.n_tight, self._pinned = 0, np.zeros_like(self.rows)
+        self.n_tight, self._is_fixed = 0, np.zeros_like(self.rows)
         # Each may leave the block once, so the rounds cannot cycle.
         self._row_has_left, self._column_has_left = np.zeros_like(self.rows), np.zeros_like(self.columns)
 
@@ -24,22 +24,23 @@ class WorkingSet:
         members = [np.flatnonzero(side) for side in self.sides]
         orders = [own[np.argsort(margins[own], kind="stable")] for own in members]
         edges = [int(np.searchsorted(np.cumsum(costs[order]), 0.5)) for order in orders]
-        doubtful = 5 * (n_tight * sum(edges)) ** 0.5  # grows as the root of the number inside the margin
+        # The number of rows that a sample misranks grows as the root of the number inside the margin.
+        uncertain = 5 * (n_tight * sum(edges)) ** 0.5
         affordable = max(5 * n_tight, CHEAP_ENTRIES / len(self.columns))
-        width = int(max(FEWEST_ROWS, 2.5 * n_tight, min(doubtful, affordable))) // 2
+        width = int(max(FEWEST_ROWS, 2.5 * n_tight, min(uncertain, affordable))) // 2
         self.rows[:] = False
         for order, edge in zip(orders, edges, strict=True):
             first = max(min(edge - width // 2, len(order) - width), 0)
             self.rows[order[first : first + width]] = True
             self.inside[order[:first]] = True
 
-    def pin(self, rows: Mask) -> None:
+    def fix_inside(self, rows: Mask) -> None:
         """Count these rows as inside the margin for good."""
-        self.rows[rows], self.inside[rows], self._pinned = False, True, rows
+        self.rows[rows], self.inside[rows], self._is_fixed = False, True, rows
 
     def move_rows(self, excess: Floats, lam: Floats, costs: Floats) -> int:
-        """Bring in rows on the wrong side of the margin, and count them. Let go of those far from it."""
-        members, others = np.flatnonzero(self.rows), np.flatnonzero(~self.rows & ~self._pinned)
+        """Add the rows on the wrong side of the margin, and drop those far from it. Count the former."""
+        members, others = np.flatnonzero(self.rows), np.flatnonzero(~self.rows & ~self._is_fixed)
         is_tight = _tight(np.abs(excess[members]), np.minimum(lam, costs - lam)[members])
         self.n_tight = int(is_tight.sum())
         misplacement = np.where(self.inside, excess, -excess)[others]
@@ -54,17 +55,18 @@ class WorkingSet:
             rows, inside = self.rows.copy(), self.inside.copy()
             rows[leaving], inside[leaving] = False, excess[leaving] < 0
             is_bounded = ((self.sides & (rows | inside)) @ costs > 0.5 + 1e-9).all()
-            if is_bounded and 4 * len(leaving) > len(members):  # a few would not be worth the risk of a round
+            # Dropping only a few rows would save less than the extra round that it risks.
+            if is_bounded and 4 * len(leaving) > len(members):
                 self.rows, self.inside, self._row_has_left[leaving] = rows, inside, True
         return wrong
 
     def move_columns(self, a: Floats, gains: Floats, gap: float) -> int:
-        """Free the columns that have, or nearly have, the wrong sign. Count those that were held so."""
+        """Add the columns whose sign is wrong or nearly so. Count those that were held at a wrong sign."""
         agreement = gains * np.sign(a)
         wrong = int((agreement[~self.columns] < 0).sum())
-        # The gains are known to about the root of the gap, so that share of their signs is in doubt.
-        doubtful = len(a) * min(3 * gap**0.5, 1.0)
-        count = int(max(4 * self.rows.sum(), doubtful, 1)) + 2 * wrong
+        # The gains are known to about the root of the gap, so that share of their signs is uncertain.
+        uncertain = len(a) * min(3 * gap**0.5, 1.0)
+        count = int(max(4 * self.rows.sum(), uncertain, 1)) + 2 * wrong
         if count < 0.7 * len(a):
             columns = self.columns & (self._column_has_left | (np.abs(a) < 0.9))
             columns[np.argpartition(agreement, count)[:count]] = True
@@ -76,5 +78,5 @@ class WorkingSet:
 
 
 def _tight(distance: Floats, room: Floats) -> Mask:
-    """Whether a multiplier is further from its bounds than its row is from the margin, in proportion."""
+    """Mark the rows that are, in proportion, nearer the margin than their multipliers are to a bound."""
     return room * distance.sum() >= distance * room.sum()

@@ -16,9 +16,9 @@ def sweep(
     c: float,
     q: float,
     count: int,
-    enough: float,
+    least_gain: float,
 ) -> bool:
-    """Update `w` and its residual `r` in `count` passes over `features`, or until one gains under `enough`.
+    """Update `w` and its residual `r` in `count` passes, or until one gains less than `least_gain`.
 
     `bounds` holds the correlation that each of `features` must exceed to have a weight. Returns whether it
     stopped for want of gain.
@@ -40,7 +40,7 @@ def sweep(
         c,
         q,
         count,
-        enough,
+        least_gain,
     )
     if design.offsets is not None:
         r += shift * design.direction
@@ -49,7 +49,7 @@ def sweep(
 
 @njit(cache=True, nogil=True)
 def largest_gain(w: Floats, v: Floats, squared_norms: Floats, bounds: Floats, c: float, q: float) -> float:
-    """The most that changing a single weight can lower the objective, where v = B' r."""
+    """Return the most that changing a single weight can lower the objective, where v = B' r."""
     largest = 0.0
     for j in range(len(w)):
         new = _minimiser(v[j] + squared_norms[j] * w[j], squared_norms[j], bounds[j], c, q)
@@ -61,21 +61,21 @@ def largest_gain(w: Floats, v: Floats, squared_norms: Floats, bounds: Floats, c:
 
 
 @njit(cache=True, nogil=True)
-def _minimiser(pull: float, curvature: float, bound: float, c: float, q: float) -> float:
-    """The global minimiser of curvature x^2 / 2 - pull x + (c/q) |x|^q."""
-    size = abs(pull)
-    if size <= bound * (1 + 1e-13):  # so that rounding gives no weight to a copy of a selected column
+def _minimiser(correlation: float, curvature: float, bound: float, c: float, q: float) -> float:
+    """Return the global minimiser of curvature x^2 / 2 - correlation x + (c/q) |x|^q."""
+    size = abs(correlation)
+    if size <= bound * (1 + 1e-13):  # Rounding must give no weight to a copy of a selected column.
         return 0.0
     if q == 1:
-        return np.copysign((size - c) / curvature, pull)
+        return np.copysign((size - c) / curvature, correlation)
     x = size / curvature
-    for _ in range(50):  # the derivative is convex here, so Newton's steps fall straight to its larger root
+    for _ in range(50):  # The derivative is convex here, so Newton's steps fall straight to its larger root.
         slope = c * x ** (q - 1)
         step = (curvature * x - size + slope) / (curvature + (q - 1) * slope / x)
         x -= step
         if step <= 1e-8 * x:
             break
-    return np.copysign(x, pull)
+    return np.copysign(x, correlation)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
@@ -92,7 +92,7 @@ def _sweep(
     c: float,
     q: float,
     count: int,
-    enough: float,
+    least_gain: float,
 ) -> tuple[float, bool]:
     # Centring a sparse column would touch every row, so that part of r is kept aside, as `shift` times the
     # direction.
@@ -102,10 +102,10 @@ def _sweep(
         for position, j in enumerate(features):
             first, last = (j * len(r), (j + 1) * len(r)) if starts is None else (starts[j], starts[j + 1])
             column = values[first:last]
-            pull = squared_norms[j] * w[j] + (0.0 if offsets is None else offsets[j] * shift)
+            correlation = squared_norms[j] * w[j] + (0.0 if offsets is None else offsets[j] * shift)
             for k in range(len(column)):
-                pull += column[k] * r[_row(rows, first, k)]
-            new = _minimiser(pull, squared_norms[j], bounds[position], c, q)
+                correlation += column[k] * r[_row(rows, first, k)]
+            new = _minimiser(correlation, squared_norms[j], bounds[position], c, q)
             step = new - w[j]
             if step:
                 w[j] = new
@@ -114,12 +114,12 @@ def _sweep(
                 if offsets is not None:
                     shift += step * offsets[j]
                 gain += squared_norms[j] * step * step / 2
-        if gain <= enough:
+        if gain <= least_gain:
             return shift, True
     return shift, False
 
 
 @njit(cache=True, nogil=True)
 def _row(rows: Indices | None, first: int, k: int) -> np.uintp:
-    """The row of a column's k-th stored value. Unsigned indices spare Numba its test for negative ones."""
+    """Return the row of a column's k-th value. Unsigned indices spare Numba its test for negative ones."""
     return np.uintp(k) if rows is None else np.uintp(rows[np.uintp(first + k)])

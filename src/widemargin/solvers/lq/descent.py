@@ -1,9 +1,11 @@
 """Coordinate descent for q <= 1, with exact zeros.
 
-A round sweeps over the non-zero weights and the zeros that most want to move, which settles the signs, and
-then takes a Newton step with the signs fixed. On large data, rounds run on a shortlist of the features, and
-all are looked at only to check the result. It stops at a duality gap of `tol` for q = 1, and for q < 1 when
-no single weight can lower the objective by that share.
+A round sweeps over a working set: the non-zero weights, and the zeros that most violate their optimality
+condition. That settles the signs, and a Newton step follows with the signs fixed. On large data, rounds run
+on a shortlist of the features, and all are read only to check the result.
+
+It stops at a duality gap of `tol` for q = 1, and for q < 1 when no single weight can lower the objective by
+that share.
 """
 
 import math
@@ -19,12 +21,12 @@ from widemargin.solvers.lq.face import newton_step
 from widemargin.solvers.lq.objective import TOL, Problem, critical_c, entry_thresholds
 
 MAX_ITER = 1000
-RUNG = 0.5
-RUNG_TOL = 1e-4
-FEWEST_ENTRANTS = 10
-SWEEPS = 12
-PATIENCE = 8  # rounds without progress, after which rounding has won
-WORTH_A_SHORTLIST = 300_000  # entries
+PATH_RATIO = 0.5  # Each c on the path of warm starts is this share of the one before.
+PATH_TOL = 1e-4
+FEWEST_VIOLATORS = 10  # A working set takes at least this many zeros, if so many violate.
+SWEEPS = 12  # A Newton step follows at most this many sweeps.
+PATIENCE = 8  # After this many rounds without progress, only rounding is left.
+WORTH_A_SHORTLIST = 300_000  # With fewer entries, a pass over all features costs less than the selection.
 
 
 class State(NamedTuple):
@@ -38,9 +40,10 @@ class State(NamedTuple):
 class Descent:
     """Solves one target at one q, for any c.
 
-    For q < 1 the minimum that is found depends on the start. Every c therefore starts from the rung above it
-    on one ladder of solutions, which descends from the c that leaves all weights at zero. So the answer for
-    a c is the same whatever else is asked. The lasso has one minimum, and starts from the last c if nearer.
+    For q < 1 the minimum that is found depends on the start. Every c therefore starts from the point above it
+    on one fixed path of solutions, which descends from the c that leaves all weights at zero. So the answer
+    for a c is the same whatever else is asked. The lasso has one minimum, and starts from the last c if that
+    is nearer.
     """
 
     def __init__(
@@ -48,19 +51,21 @@ class Descent:
     ) -> None:
         self.design, self.t, self.q, self.tol, self.max_iter = design, t, q, tol, max_iter or MAX_ITER
         self.thresholds = entry_thresholds(design.squared_norms, q)
-        self.top = critical_c(design, t, q)
-        self.rungs = [State(np.zeros(design.n_features), t, design.correlate(t))]
-        self.last = (self.top, self.rungs[0])
+        self.critical_c = critical_c(design, t, q)
+        self.path = [State(np.zeros(design.n_features), t, design.correlate(t))]
+        self.last = (self.critical_c, self.path[0])
 
     def solve(self, c: float) -> tuple[Floats, Certificate]:
         last_c, start = self.last
-        if self.q < 1 or not RUNG**2 * last_c <= c <= last_c / RUNG:
-            depth = int(math.log(min(c / self.top, 1.0), RUNG)) if self.top else 0
-            while len(self.rungs) <= depth:
-                self.rungs.append(self._at(self.top * RUNG ** len(self.rungs), self.rungs[-1], RUNG_TOL)[0])
-            start = self.rungs[depth]
+        if self.q < 1 or not PATH_RATIO**2 * last_c <= c <= last_c / PATH_RATIO:
+            depth = int(math.log(min(c / self.critical_c, 1.0), PATH_RATIO)) if self.critical_c else 0
+            while len(self.path) <= depth:
+                self.path.append(
+                    self._at(self.critical_c * PATH_RATIO ** len(self.path), self.path[-1], PATH_TOL)[0]
+                )
+            start = self.path[depth]
         state, certificate = self._at(c, start, self.tol)
-        self.last = (min(c, self.top), state)
+        self.last = (min(c, self.critical_c), state)
         return state.w, certificate
 
     def _at(self, c: float, start: State, tol: float) -> tuple[State, Certificate]:
@@ -71,7 +76,7 @@ class Descent:
 def _descend(
     problem: Problem, bounds: Floats, start: State, tol: float, max_iter: int, may_shortlist: bool = True
 ) -> tuple[State, Certificate]:
-    """`bounds` holds the correlation that each feature must exceed to have a weight."""
+    """Solve from `start`. `bounds` holds the correlation that each feature must exceed to have a weight."""
     design, c, q = problem.design, problem.c, problem.q
     w, r, v = start.w.copy(), start.r.copy(), start.v
     history: list[float] = []
@@ -90,35 +95,35 @@ def _descend(
         support = np.flatnonzero(w)
         size = 3 * len(support) + 100
         if may_shortlist and design.values.size > WORTH_A_SHORTLIST and 3 * size < len(w):
-            keenness = np.abs(v) / bounds
-            keenness[support] = np.inf
-            listed = np.sort(np.argpartition(keenness, -size)[-size:])
+            priority = np.abs(v) / bounds
+            priority[support] = np.inf
+            listed = np.sort(np.argpartition(priority, -size)[-size:])
             part, state = Problem(design.select(listed), problem.t, c, q), State(w[listed], r, v[listed])
             (w[listed], r, _), inner = _descend(
                 part, bounds[listed], state, tol / 2, max_iter - rounds, False
             )
             rounds += inner.n_iter
         else:
-            working = np.concatenate([_entrants(support, v, bounds, design.squared_norms), support])
+            working = np.concatenate([_worst_violators(support, v, bounds, design.squared_norms), support])
             rounds += 1
             # The lasso's gap is about the root of what is left to gain, and more on columns of uneven scale.
-            enough = value * (tol**2 * 0.01**rounds if q == 1 else tol / 4)
-            if not sweep(design, working, w, r, bounds[working], c, q, SWEEPS, enough):
+            least_gain = value * (tol**2 * 0.01**rounds if q == 1 else tol / 4)
+            if not sweep(design, working, w, r, bounds[working], c, q, SWEEPS, least_gain):
                 newton_step(problem, np.flatnonzero(w), w, r, effort=rounds)
         v = design.correlate(r)
 
 
-def _entrants(support: Indices, v: Floats, bounds: Floats, squared_norms: Floats) -> Indices:
-    """The zeros that could gain most by moving, the keenest first, and no more than double the support."""
+def _worst_violators(support: Indices, v: Floats, bounds: Floats, squared_norms: Floats) -> Indices:
+    """Return the zeros that could gain most by moving, best first, and at most as many as the support."""
     excess = np.abs(v) - bounds
     excess[support] = 0
-    entrants = np.flatnonzero(excess > 0)
-    order = np.argsort(-(excess[entrants] ** 2) / squared_norms[entrants], kind="stable")
-    return entrants[order[: max(FEWEST_ENTRANTS, len(support))]]
+    violators = np.flatnonzero(excess > 0)
+    order = np.argsort(-(excess[violators] ** 2) / squared_norms[violators], kind="stable")
+    return violators[order[: max(FEWEST_VIOLATORS, len(support))]]
 
 
 def _measure(problem: Problem, bounds: Floats, state: State) -> tuple[float, float]:
-    """The objective, and the duality gap or for q < 1 the most that one weight could gain."""
+    """Return the objective, and the duality gap or for q < 1 the most that one weight could gain."""
     w, r, v = state
     if problem.q == 1:
         return problem.gap(w, r, r, v)

@@ -19,10 +19,10 @@ from widemargin.solvers.lq.objective import Problem, signed_power
 from widemargin.solvers.lq.systems import NewtonSystems
 
 MAX_ITER = 500
-STEEPEST = 12  # a larger exponent p in the dual is approached by doubling
-STIFFEST = 1e10  # the most that one column may outweigh the others in the linear system
-STIFFEST_ITERATIVE = 100  # the same, at first, for conjugate gradients, which such columns slow down
-PATIENCE = 3
+LARGEST_EXPONENT = 12  # A larger exponent p in the dual is approached by doubling.
+MOST_LEVERAGE = 1e10  # One column may outweigh the others in the linear system by at most this factor.
+MOST_LEVERAGE_FOR_CG = 100  # Such columns slow conjugate gradients down, so their limit starts lower.
+PATIENCE = 3  # A phase ends after this many steps that do not help.
 
 
 class Estimate(NamedTuple):
@@ -37,13 +37,13 @@ class Estimate(NamedTuple):
 def newton_path(
     design: Design, t: Floats, cs: Sequence[float], q: float, tol: float, max_iter: int | None
 ) -> Iterator[tuple[Floats, Certificate]]:
-    """The solution at each of the decreasing `cs`. Each starts from those before it."""
+    """Yield the solution at each of the decreasing `cs`. Each starts from those before it."""
     system, p = NewtonSystems(design), q / (q - 1)
-    gentler = [p / 2**k for k in range(math.ceil(math.log2(p / STEEPEST)), 0, -1)]
+    easier_exponents = [p / 2**k for k in range(math.ceil(math.log2(p / LARGEST_EXPONENT)), 0, -1)]
     solved: list[tuple[float, Estimate]] = []
     for c in cs:
-        last = None if gentler or not solved else _extrapolated(solved, c)
-        for stage in gentler:
+        last = None if easier_exponents or not solved else _extrapolated(solved, c)
+        for stage in easier_exponents:
             last, _ = _solve(Problem(design, t, c, stage / (stage - 1)), system, last, 1e-4, MAX_ITER)
         last, certificate = _solve(Problem(design, t, c, q), system, last, tol, max_iter or MAX_ITER)
         solved = [*solved[-1:], (c, last)]
@@ -51,17 +51,17 @@ def newton_path(
 
 
 def _extrapolated(solved: list[tuple[float, Estimate]], c: float) -> Estimate:
-    """A start for c from the last two solutions: in log c, directions and log lengths go on in a line."""
+    """Make a start for c from the last two solutions, by linear extrapolation in log c."""
     (older_c, older), (newer_c, newer) = solved[0], solved[-1]
     if older_c == newer_c or not (older.w.any() and newer.w.any()):
         return newer
-    reach = min(math.log(c / newer_c) / math.log(newer_c / older_c), 1.0)
+    step = min(math.log(c / newer_c) / math.log(newer_c / older_c), 1.0)
 
-    def onward(before: Floats, now: Floats) -> Floats:
+    def extrapolate(before: Floats, now: Floats) -> Floats:
         growth = np.linalg.norm(now) / np.linalg.norm(before)
-        return (now + reach * (now - growth * before)) * growth**reach
+        return (now + step * (now - growth * before)) * growth**step
 
-    return newer._replace(w=onward(older.w, newer.w), r=onward(older.r, newer.r))
+    return newer._replace(w=extrapolate(older.w, newer.w), r=extrapolate(older.r, newer.r))
 
 
 def _solve(
@@ -74,7 +74,7 @@ def _solve(
         return best._replace(gap=0.0), Certificate(at_zero, True, 0, (at_zero,), at_zero)
     steps = _dual_steps if problem.q <= 2 else _primal_steps
     converged = False
-    with np.errstate(all="ignore"):  # trial points may overflow, and are then passed over
+    with np.errstate(all="ignore"):  # Trial points may overflow, and are then passed over.
         for estimate in islice(steps(problem, system, start), max_iter):
             history.append(estimate.value)
             best = estimate if estimate.gap < best.gap else best
@@ -117,7 +117,7 @@ def _dual_steps(problem: Problem, system: NewtonSystems, start: Estimate | None)
 
 
 def _best_dual_scale(problem: Problem, r: Floats, v: Floats) -> float:
-    """The s that maximises the dual at s r: the root of s r.r + s^(p-1) c sum |v/c|^p = t.r."""
+    """Return the s that maximises the dual at s r. It solves s r.r + s^(p-1) c sum |v/c|^p = t.r."""
     c, p = problem.c, problem.q / (problem.q - 1)
     largest, goal = np.abs(v).max(), problem.t @ r
     if largest == 0 or goal <= 0:
@@ -136,19 +136,19 @@ def _primal_steps(problem: Problem, system: NewtonSystems, start: Estimate | Non
     design, t, c, q = problem.design, problem.t, problem.c, problem.q
     w, r = (_first_weights(problem), np.zeros_like(t)) if start is None else (start.w, start.r)
     v = design.correlate(r)
-    narrowest, anchor, setbacks = math.inf, w, 0
-    limits = (STIFFEST_ITERATIVE * 1.2 ** min(step, 100) for step in count())
-    while setbacks < PATIENCE:
+    least_gap, best_w, failures = math.inf, w, 0
+    limits = (MOST_LEVERAGE_FOR_CG * 1.2 ** min(step, 100) for step in count())
+    while failures < PATIENCE:
         on_tangent, r, v = _tangent_solution(problem, system, w, r, v, next(limits))
         yield (estimate := _estimate(problem, on_tangent, r, v))
-        if estimate.gap < narrowest and estimate.value < t @ t:
-            narrowest, anchor = estimate.gap, on_tangent
+        if estimate.gap < least_gap and estimate.value < t @ t:
+            least_gap, best_w = estimate.gap, on_tangent
         else:
-            setbacks += 1 if math.isfinite(estimate.gap) else PATIENCE
+            failures += 1 if math.isfinite(estimate.gap) else PATIENCE
             system.tighten()
-        w = _nearer(problem, w, on_tangent, signed_power(v / c, 1 / (q - 1)))
+        w = _next_pivot(problem, w, on_tangent, signed_power(v / c, 1 / (q - 1)))
 
-    w, r, v = anchor, np.zeros_like(r), np.zeros_like(v)
+    w, r, v = best_w, np.zeros_like(r), np.zeros_like(v)
     stalls = 0
     while stalls < PATIENCE:
         on_tangent, r, v = _tangent_solution(problem, system, w, r, v, next(limits))
@@ -159,7 +159,7 @@ def _primal_steps(problem: Problem, system: NewtonSystems, start: Estimate | Non
             (_estimate(problem, *pair) for pair in pairs),
             key=lambda each: np.nan_to_num(each.gap, nan=np.inf),
         )
-        if moved is w:  # close to the optimum, rounding hides the objective's fall before the gap closes
+        if moved is w:  # Near the optimum, rounding hides the objective's fall before the gap closes.
             stalls, moved = stalls + 1, on_tangent
             system.tighten()
         w = moved
@@ -168,15 +168,15 @@ def _primal_steps(problem: Problem, system: NewtonSystems, start: Estimate | Non
 def _tangent_solution(
     problem: Problem, system: NewtonSystems, w: Floats, r: Floats, v: Floats, limit: float
 ) -> tuple[Floats, Floats, Floats]:
-    """The weights, r and B' r that solve the problem with the curve replaced by its tangent at w."""
+    """Return the weights, r and B' r that solve the problem with the curve replaced by its tangent at w."""
     off_curve = v - problem.c * signed_power(w, problem.q - 1)
-    D = _compliances(problem, w, None if system.is_direct else limit)
+    D = _inverse_curvatures(problem, w, None if system.is_direct else limit)
     dr, dv, dw = system.solve(D, problem.t - r - problem.design.combine(w), off_curve)
     return w + dw, r + dr, v + dv
 
 
 def _first_weights(problem: Problem) -> Floats:
-    """About what each feature would get alone, scaled down to fit together."""
+    """Return about the weight that each feature would get alone, scaled down so that they fit together."""
     design, v = problem.design, problem.design.correlate(problem.t)
     w = np.minimum(np.abs(v) / design.squared_norms, np.abs(v / problem.c) ** (1 / (problem.q - 1)))
     w = np.copysign(w, v)
@@ -184,20 +184,20 @@ def _first_weights(problem: Problem) -> Floats:
     return w * min(1.0, (w @ v) / (outputs @ outputs))
 
 
-def _compliances(problem: Problem, w: Floats, limit: float | None) -> Floats:
-    """The inverse of the penalty's curvature, capped where w is near zero."""
+def _inverse_curvatures(problem: Problem, w: Floats, limit: float | None) -> Floats:
+    """Return the inverse of the penalty's curvature, capped where w is near zero."""
     design, q = problem.design, problem.q
-    loads = np.minimum(design.squared_norms / (problem.c * (q - 1) * np.abs(w) ** (q - 2)), 1e100)
+    leverages = np.minimum(design.squared_norms / (problem.c * (q - 1) * np.abs(w) ** (q - 2)), 1e100)
     if limit:
-        loads = np.minimum(loads, limit * (1 + np.median(loads)))
-    if loads.max() > STIFFEST:
+        leverages = np.minimum(leverages, limit * (1 + np.median(leverages)))
+    if leverages.max() > MOST_LEVERAGE:
         rank = max(design.n_features - design.n_samples, 0)
-        loads = np.minimum(loads, STIFFEST * (1 + np.partition(loads, rank)[rank]))
-    return loads / design.squared_norms
+        leverages = np.minimum(leverages, MOST_LEVERAGE * (1 + np.partition(leverages, rank)[rank]))
+    return leverages / design.squared_norms
 
 
-def _nearer(problem: Problem, w: Floats, on_tangent: Floats, on_curve: Floats) -> Floats:
-    """The next pivot. With one feature, the solution lies between the two candidates.
+def _next_pivot(problem: Problem, w: Floats, on_tangent: Floats, on_curve: Floats) -> Floats:
+    """Choose the next pivot. With one feature, the solution lies between the two candidates.
 
     The nearer one therefore never overshoots. Where the penalty curves more than the data, `on_curve` is
     close to the solution, and is taken anyway.
@@ -209,7 +209,7 @@ def _nearer(problem: Problem, w: Floats, on_tangent: Floats, on_curve: Floats) -
 
 
 def _line_search(problem: Problem, w: Floats, direction: Floats) -> Floats:
-    """The lowest point on the line, among w itself and steps that are powers of two."""
+    """Return the lowest point on the line, among w itself and steps that are powers of two."""
     residual, change = problem.t - problem.design.combine(w), problem.design.combine(direction)
     lowest, best = problem.value(w, residual), w
     for step in 0.5 ** np.arange(-3, 120):

@@ -7,7 +7,7 @@ import numpy as np
 from widemargin.arrays import Floats
 from widemargin.solvers.lq.design import Design
 
-TOL = 1e-8  # by default, as a share of the objective
+TOL = 1e-8  # The default tolerance is a share of the objective.
 
 
 @dataclass(frozen=True)

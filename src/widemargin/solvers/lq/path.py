@@ -45,7 +45,7 @@ class Solutions:
 def solve_grid(
     data: Regression, points: Sequence[Point], tol: float | None, max_iter: int | None, team: Team
 ) -> Solutions:
-    """By the default solvers. Points that share a q share their work."""
+    """Solve by the default solvers. Points that share a q share their work."""
     coefs = np.empty((len(points), len(data.targets), data.design.n_features))
     certificates: dict[tuple[int, int], Certificate] = {}
 
@@ -79,7 +79,7 @@ def solve_grid_by_cg(
     max_iter: int | None,
     team: Team,
 ) -> Solutions:
-    """By the paper's method, whose intercept is the penalised weight of a column of ones."""
+    """Solve by the paper's method, whose intercept is the penalised weight of a column of ones."""
     width = X.shape[1]
     if fit_intercept:
         ones = np.ones((X.shape[0], 1), dtype=X.dtype)
