@@ -21,6 +21,11 @@ def even_slices(length: int, most: int) -> list[slice]:
     return [slice(a, b) for a, b in pairwise(length * k // max(count, 1) for k in range(count + 1))]
 
 
+def as_slice(indices: Indices) -> Selection:
+    """Return ascending indices as a slice, which selects without a copy, if they leave no gap."""
+    return slice(indices[0], indices[-1] + 1) if indices[-1] - indices[0] < len(indices) else indices
+
+
 def column_moments(X: Matrix, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """Return each column's weighted mean and variance, summed in float64 without a copy of `X`."""
     n_samples, n_features = X.shape

@@ -72,6 +72,6 @@ def test_a_moving_square_follows_its_members(stored):
     K, square = StoredMatrix(K, Team()) if stored else K, MovingSquare(np.arange(1000), 700**2, K.dtype)
     for size in (300, 600, 900, 700, 50, 500):
         wanted = np.sort(rng.permutation(1000)[:size])
-        members, values = square.move_to(K, wanted, Team())
+        members, values = square.move_to(K, wanted, Team(), K.block)
         assert sorted(members) == list(wanted)
         assert_allclose(values[:size, :size], whole[np.ix_(members, members)])

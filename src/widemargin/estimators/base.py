@@ -155,7 +155,9 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         """Check the parameters and the input, and set `classes_`."""
         self._validate_params()
         matrix, labels = self._validated(X, y=y, **self._validation)
-        check_classification_targets(labels)
+        # A few small whole numbers are plainly classes, and the check would take a tenth of a small fit.
+        if not (labels.dtype.kind in "biu" and int(labels.max()) - int(labels.min()) < 10):
+            check_classification_targets(labels)
         given = checked_weights(sample_weight, matrix)
         classes, codes = np.unique(labels, return_inverse=True)
 

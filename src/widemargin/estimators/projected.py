@@ -1,6 +1,7 @@
 """The linear SVM by dual random projection (Xi et al. 2017), finished on the original data."""
 
 import mmap
+import sys
 from dataclasses import replace
 from time import perf_counter
 from typing import Any, ClassVar
@@ -25,6 +26,9 @@ from widemargin.solvers.recovery import recover
 from widemargin.threads import blas_threads, team_of, thread_count
 
 PROJECTED_BYTES = 2**27  # n_components="auto" lets the projected data take this much.
+# A start for refinement gets at most this many iterations. A projection mixes the columns, so if their units
+# differ widely, the projected problem is far harder than the original.
+ROUGH_ITERATIONS = {"squared_hinge": 25, "hinge": 100}
 LARGEST_COPY = 2**30  # So many bytes of a memory-mapped array may be read into memory to convert it.
 
 
@@ -181,12 +185,15 @@ class ProjectedSVM(BaseLinearSVM):
         rows, C, tol = Rows.of(Z), self.C, max(self.tol, 1e-2) if self.refine else self.tol
         if self.refine and np.isinf(C):  # The original data may be separable when the projected is not.
             C = 100 / rows.spread
+        max_iter = (
+            min(self.max_iter or sys.maxsize, ROUGH_ITERATIONS[self.loss]) if self.refine else self.max_iter
+        )
 
         if self.solver == "smo":
             return [self._smo(Z, machine, C, tol) for machine in machines]
 
         def work(machine: Machine, watch: Watch) -> Solution:
-            return solve(self._problem(rows, machine, C), tol, self.max_iter, watch=watch)
+            return solve(self._problem(rows, machine, C), tol, max_iter, watch=watch)
 
         try:
             return self._each(rows, work, machines)

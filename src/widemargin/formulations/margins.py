@@ -6,8 +6,9 @@ from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from numba import njit
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices
 from widemargin.errors import NotSeparableError
 from widemargin.solvers.kernel import DivergenceError, DualProblem, DualSolution, Workspace, solve
 
@@ -44,8 +45,8 @@ def warm_started(problem: DualProblem, previous: DualSolution | None) -> DualPro
     if previous is None:
         return problem
     machines, beta = problem.machines, previous.beta
-    at_bound = (beta != 0) & ~(previous.can_rise & previous.can_fall)
-    room = _room(problem, beta)
+    at_bound = (beta != 0) & ((beta <= previous.problem.low) | (beta >= previous.problem.high))
+    room = DualSolution(**fields_of(previous) | {"problem": problem}).room
     with np.errstate(divide="ignore", invalid="ignore"):
         best = machines.reduce(problem.linear * beta) / np.maximum(previous.squared_norm, 0.0)
     factors = np.minimum(room, np.maximum(best, 1.0))
@@ -92,24 +93,24 @@ def stretched(solution: Solution, tol: float) -> Solution:
 
 def _stretch(solution: DualSolution) -> tuple[Floats, Floats]:
     """Return the factor and the intercept that make every margin 1 or more. The factor is 1 if none does."""
-    problem, is_positive = solution.problem, solution.problem.linear > 0
-    lowest = problem.machines.reduce(
-        np.where(is_positive, solution.outputs - solution.errors, np.inf), np.minimum
-    )
-    highest = problem.machines.reduce(
-        np.where(is_positive, -np.inf, solution.outputs + solution.errors), np.maximum
+    problem, (lowest, highest) = solution.problem, np.empty((2, len(solution.steps)))
+    _class_extremes(
+        problem.machines.edges, problem.linear, solution.outputs, solution.errors, lowest, highest
     )
     margin = (lowest - highest) / 2 - 1e-14 * (np.abs(lowest) + np.abs(highest))
     factors = np.divide(1, margin, np.ones(len(margin)), where=(margin > 0) & (margin < 1))
-    if (factors > 1).any():
-        scaled = solution.scaled(factors, margin)
-        factors[_room(scaled.problem, scaled.beta) < 1] = 1.0
+    factors[factors * (1 + 1e-15) > solution.room] = 1.0
     return factors, -factors * (lowest + highest) / 2
 
 
-def _room(problem: DualProblem, beta: Floats) -> Floats:
-    """Return the largest factor by which each machine's coefficients can grow within the problem's bounds."""
-    limits = np.where(beta > 0, problem.high, problem.low)
-    return problem.machines.reduce(
-        np.divide(limits, beta, np.full(len(beta), np.inf), where=beta != 0), np.minimum
-    )
+@njit(cache=True, nogil=True)
+def _class_extremes(
+    edges: Indices, signs: Floats, outputs: Floats, errors: Floats, lowest: Floats, highest: Floats
+) -> None:
+    """Find each machine's lowest output on a positive sample and highest on a negative, at their worst."""
+    for m in range(len(lowest)):
+        low, high = np.inf, -np.inf
+        for i in range(np.uint64(edges[m]), np.uint64(edges[m + 1])):
+            low = min(low, outputs[i] - errors[i] if signs[i] > 0 else np.inf)
+            high = max(high, outputs[i] + errors[i] if signs[i] < 0 else -np.inf)
+        lowest[m], highest[m] = low, high

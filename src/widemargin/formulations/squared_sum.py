@@ -61,6 +61,10 @@ class SquaredSumSolution(DualSolution):
     def primal_objective(self) -> Floats:
         return self.squared_norm / 2 + self.C * self.problem.machines.reduce(self.weights * self._slacks) ** 2
 
+    @property
+    def room(self) -> Floats:
+        return np.full(len(self.steps), np.inf)  # The bounds grow with delta.
+
     def scaled(self, factors: Floats, intercept: Floats) -> Self:
         problem, each = self.problem, self.problem.machines.repeat(factors)
         wider = replace(problem, low=problem.low * each, high=problem.high * each)

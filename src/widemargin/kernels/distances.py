@@ -5,6 +5,7 @@ for close points that lie far from the origin, such as two samples with the same
 that could show in the kernel's value, the distance is taken directly from the original data instead.
 """
 
+from functools import cached_property
 from math import factorial, log
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -13,7 +14,7 @@ from numba import njit
 from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Matrix, even_slices
-from widemargin.kernels.matrices import OTHER_ROUNDINGS, ProductMatrix, Rounding
+from widemargin.kernels.matrices import ProductMatrix, Rounding
 from widemargin.kernels.points import Points
 from widemargin.matrix import bulk_origin
 
@@ -41,9 +42,7 @@ class RBFMatrix(ProductMatrix):
     def between(self, left: Points, right: Points) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):  # Pairs that overflow are taken directly too.
             values = left.inner_products(right)
-        number = self.dtype.type
-        resolution = number((left.nonzeros.max(initial=0) + OTHER_ROUNDINGS) * self.roundoff)
-        farthest = number(-log(np.finfo(number).tiny) - 8)  # Subnormal values would be slow to sum.
+        resolution, farthest = self._limits
         norms = left.squared_norms, right.squared_norms
         if _exponentiate(values, *norms, self.is_squared, resolution, farthest):
             i, j = np.divmod(np.flatnonzero(values < 0), values.shape[1])
@@ -51,6 +50,12 @@ class RBFMatrix(ProductMatrix):
             squares = _squared_distances(*pairs, self.embedding.scale)
             values[i, j] = np.exp(-np.minimum(squares if self.is_squared else np.sqrt(squares), farthest))
         return values
+
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        """The relative error of an inner product, and the exponent beyond which values would be subnormal."""
+        number = self.dtype.type
+        return number(self.roundings.max() * self.roundoff), number(-log(np.finfo(number).tiny) - 8)
 
     def diagonal(self) -> Floats:
         return np.ones(self.shape[0])

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 ALL = slice(None)
 TILE = 400  # A square block of this side keeps BLAS near its peak, and fits in the processor's cache.
+COSTLY_FROM = 500  # This many features make a kernel value costly.
 OTHER_ROUNDINGS = 16  # Embedding two points and applying a kernel round no more often than this.
 
 
@@ -46,6 +47,16 @@ class KernelMatrix(ABC):
     @property
     def dtype(self) -> np.dtype:
         return np.dtype(np.float64)
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether a value takes much longer to compute than to fetch from memory."""
+        return False
+
+    @property
+    def tile(self) -> int:
+        """The side of the square blocks to compute. Long points need a larger one, to repay their copying."""
+        return 2 * TILE if self.is_costly else TILE
 
     @abstractmethod
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
@@ -78,8 +89,10 @@ class KernelMatrix(ABC):
 
         Each value between two members of `support` is computed once, and used for both.
         """
-        samples, own = np.concatenate([support, others]), even_slices(len(support), TILE)
-        rest = [slice(len(support) + s.start, len(support) + s.stop) for s in even_slices(len(others), TILE)]
+        samples, own = np.concatenate([support, others]), even_slices(len(support), self.tile)
+        rest = [
+            slice(len(support) + s.start, len(support) + s.stop) for s in even_slices(len(others), self.tile)
+        ]
         tiles = [*combinations_with_replacement(own, 2), *product(own, rest)]
 
         def multiply(tile: tuple[slice, slice]) -> list[tuple[slice, Floats]]:
@@ -125,6 +138,10 @@ class ProductMatrix(KernelMatrix):
     @property
     def dtype(self) -> np.dtype:
         return self.embedding.dtype
+
+    @property
+    def is_costly(self) -> bool:
+        return self.left.source.shape[1] >= COSTLY_FROM
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         left = self.left.select(rows)

@@ -26,12 +26,11 @@ class Points(NamedTuple):
     nonzeros: Indices
 
     def select(self, some: Selection) -> "Points":
+        # For an array, `take` is several times as fast as indexing.
+        can_take = isinstance(some, np.ndarray) and isinstance(self.coordinates, np.ndarray)
+        coordinates = self.coordinates.take(some, axis=0) if can_take else self.coordinates[some]
         return Points(
-            self.source,
-            self.rows[some],
-            self.coordinates[some],
-            self.squared_norms[some],
-            self.nonzeros[some],
+            self.source, self.rows[some], coordinates, self.squared_norms[some], self.nonzeros[some]
         )
 
     def inner_products(self, other: "Points") -> Floats:

@@ -1,13 +1,17 @@
 """Square blocks of a kernel matrix, held in memory."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
 from numba import njit
 
-from widemargin.arrays import Floats, Indices, Matrix, Selection, even_slices
+from widemargin.arrays import Floats, Indices, Matrix, Selection, as_slice, even_slices
 from widemargin.kernels.matrices import ALL, TILE, KernelMatrix
 from widemargin.threads import Team
+
+Block = Callable[[Indices, Indices], Floats]
 
 
 class StoredMatrix(KernelMatrix):
@@ -26,10 +30,7 @@ class StoredMatrix(KernelMatrix):
         return self.values.dtype
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
-        rows, columns = self.positions[rows], self.positions[columns]
-        block = np.empty((len(rows), len(columns)), self.dtype)
-        _gather(self.values, rows, columns, block)
-        return block
+        return gather(self.values, self.positions[rows], self.positions[columns])
 
     def against(self, X: Matrix) -> KernelMatrix:
         return self.source.against(X)
@@ -52,8 +53,11 @@ class MovingSquare:
     def area(self) -> int:
         return self.side**2
 
-    def move_to(self, K: KernelMatrix, members: Indices, team: Team) -> tuple[Indices, Floats]:
-        """Return the members, reordered, and an array with their matrix in its corner until the next call."""
+    def move_to(self, K: KernelMatrix, members: Indices, team: Team, recall: Block) -> tuple[Indices, Floats]:
+        """Return the members, reordered, and an array with their matrix in its corner until the next call.
+
+        `recall` gives the blocks whose rows were members before, for which it may have a quicker way than K.
+        """
         size = len(members)
         if size <= TILE or isinstance(K, StoredMatrix):  # It is as quick to take it anew.
             rows = self.rows[members]
@@ -69,7 +73,7 @@ class MovingSquare:
         kept, fresh = np.flatnonzero(stays), np.append(np.flatnonzero(~stays), np.arange(len(old), size))
         self.members = np.empty(size, np.int64)
         self.members[kept], self.members[fresh] = old[stays], members[~np.isin(members, old, kind="table")]
-        _fill(self._values, K, self.rows[self.members], fresh, kept, team)
+        _fill(self._values, K, self.rows[self.members], fresh, kept, team, recall)
         return self.members, self._values
 
     @property
@@ -77,26 +81,40 @@ class MovingSquare:
         return self._space[: self.area].reshape(self.side, self.side)
 
 
+def gather(values: Floats, rows: Indices, columns: Indices) -> Floats:
+    """Return values[rows][:, columns], without copying whole rows."""
+    block = np.empty((len(rows), len(columns)), values.dtype)
+    _gather(values, rows, columns, block)
+    return block
+
+
 def whole_square(K: KernelMatrix, rows: Indices, team: Team) -> Floats:
     """Return K[rows][:, rows], computed from one triangle."""
     values, places = np.empty((len(rows), len(rows)), K.dtype), np.arange(len(rows))
-    _fill(values, K, rows, places, places[:0], team)
+    _fill(values, K, rows, places, places[:0], team, K.block)
     return values
 
 
-def _fill(square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: Indices, team: Team) -> None:
+def _fill(
+    square: Floats, K: KernelMatrix, rows: Indices, fresh: Indices, kept: Indices, team: Team, recall: Block
+) -> None:
     """Compute the entries of K[rows][:, rows] that involve a `fresh` place: each once, and then mirrored."""
 
-    def fill(tile: tuple[Indices, Indices]) -> None:
-        down, across = tile
-        left = rows[down]
-        _scatter(
-            K.block(left, left if down is across else rows[across]), down, across, square, down is not across
-        )
+    select = as_slice if (rows[1:] > rows[:-1]).all() else np.asarray
 
-    new, old = ([places[part] for part in even_slices(len(places), TILE)] for places in (fresh, kept))
+    def compute(down: Indices, across: Indices) -> None:
+        left = select(rows[down])
+        block = K.block(left, left if down is across else select(rows[across]))
+        _scatter(block, down, across, square, down is not across)
+
+    def copy(down: Indices, across: Indices) -> None:
+        _scatter(recall(rows[down], rows[across]), down, across, square, True)
+
+    new, old = ([places[part] for part in even_slices(len(places), K.tile)] for places in (fresh, kept))
     # The cheap tiles on the diagonal go last, so that the threads finish together.
-    team.map(fill, [*product(old, new), *combinations(new, 2), *zip(new, new, strict=True)])
+    tasks = [partial(copy, *tile) for tile in product(old, new)]
+    tasks += [partial(compute, *tile) for tile in (*combinations(new, 2), *zip(new, new, strict=True))]
+    team.map(lambda task: task(), tasks)
 
 
 @njit(cache=True, nogil=True)

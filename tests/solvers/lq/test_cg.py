@@ -68,8 +68,9 @@ def test_chains_carry_w_and_fit_only_their_own_samples(freeze):
 
 def test_single_precision_products_reach_the_same_optimum():
     _, y, A = sample(40, 100)
+    # Frozen, a weight that happens to pass close to zero would stay there, short of the optimum.
     double, single = (
-        next(cg.reweighted_cg(Design(A.T.astype(precision)), y, [[(2.0, 1.6)]], tol=1e-9)).w
+        next(cg.reweighted_cg(Design(A.T.astype(precision)), y, [[(2.0, 1.6)]], freeze=False, tol=1e-9)).w
         for precision in (np.float64, np.float32)
     )
     assert_allclose(single, double, atol=1e-4)

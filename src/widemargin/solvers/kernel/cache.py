@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from widemargin.arrays import Floats, Indices, Mask, Selection, even_slices
+from widemargin.arrays import Floats, Indices, Mask, as_slice, even_slices
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.expansion import BLOCK_COLUMNS, BLOCK_ROWS, Sums, Terms
-from widemargin.kernels.stored import StoredMatrix
+from widemargin.kernels.stored import StoredMatrix, gather
 from widemargin.solvers.kernel.layout import Layout, offsets_of
 from widemargin.threads import Team
 
@@ -42,6 +42,17 @@ class RowCache:
     @property
     def has_overflowed(self) -> bool:
         return any(group.has_overflowed for group in self.groups)
+
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        """Return K[rows][:, columns] for active columns, computing only the rows that are not cached."""
+        slots = self.groups[0].slot_of[rows].astype(np.int64)
+        missing = np.flatnonzero(slots < 0)
+        if len(self.groups) > 1 or len(missing) == len(rows):
+            return self.K.block(rows, columns)
+        block = gather(self.groups[0].store, np.maximum(slots, 0), np.searchsorted(self.columns, columns))
+        if len(missing):
+            block[missing] = self.K.block(rows[missing], columns)
+        return block
 
     def add(
         self,
@@ -107,16 +118,11 @@ class _Group:
         def add(tile: slice) -> None:
             own = sums.from_column(tile.start)
             stored.add_stored(self.store, old_slots, tile, own)
-            missing.add_computed(self.K, self._within(tile), own, (self.store[:, tile], new_slots))
+            missing.add_computed(self.K, as_slice(self.columns[tile]), own, (self.store[:, tile], new_slots))
 
         # With few rows to compute, wider tiles keep each task worth its call.
         width = min(BLOCK_COLUMNS * max(BLOCK_ROWS // (len(missing.rows) + 1), 1), WIDEST_TILE)
         return [partial(add, tile) for tile in even_slices(len(self.columns), width)]
-
-    def _within(self, tile: slice) -> Selection:
-        """Return the tile's columns of K: as a slice, which copies nothing, if they are neighbours."""
-        own = self.columns[tile]
-        return slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else own
 
     def _admit(self, rows: Indices, keep: Mask) -> Indices:
         """Return each row's slot, or -1. No row of this round is evicted, so a small cache still has hits."""

@@ -5,6 +5,7 @@ ones from the bounds that violate the optimality conditions.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from widemargin.arrays import Floats, Indices, Mask, even_slices
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
 from widemargin.solvers.kernel.cache import RowCache
-from widemargin.solvers.kernel.smo import smo_in_batch
+from widemargin.solvers.kernel.smo import smo_in_batch, smo_turn
 from widemargin.solvers.kernel.state import State, Variables
 from widemargin.solvers.kernel.subproblem import Subproblem
 from widemargin.solvers.kernel.working_set import select_working_sets
@@ -24,9 +25,10 @@ SMALL_PROBLEM = 384  # A machine with so few variables has them all in its worki
 LARGEST_WORKING_SET = 8192
 FEWEST_NEW, MOST_NEW = 128, 2048  # So many variables may join a working set from their bounds in a round.
 GROWTH_SHARE = 0.2  # Their kernel block may cost this share of the last round's gradient update.
+REACH = 0.5  # Variables that are within this share of the violation of moving may join too.
 ROUND_TOL = 0.03  # A working set is solved to this share of the violation, since the next round changes it.
 BATCH = 24  # So many small working sets go into one compiled call.
-THREADS_FROM = 150  # Smaller working sets spend their time in Python, where threads only wait for each other.
+THREADS_FROM = 200  # Smaller working sets spend their time in Python, where threads only wait for each other.
 
 
 class Move(NamedTuple):
@@ -68,16 +70,18 @@ class Rounds:
         """Optimise a working set of each of these machines. Call `update_gradient` first."""
         state, self.count = self.state, self.count + 1
         beta, edges = state.variables.beta, state.machines.edges
-        chosen = select_working_sets(machines, edges, state.variables, self.n_new, self.largest, self.count)
+        reach = np.where(self.is_small, np.inf, REACH * state.measures.violation)
+        limits = self.n_new, reach, self.largest, self.count
+        chosen = select_working_sets(machines, edges, state.variables, *limits)
         entries = np.flatnonzero(chosen)
         before, was_free = beta[entries], state.is_free(entries)
         rough = np.where(self.is_small[machines], 0.0, ROUND_TOL * state.measures.violation[machines])
         tols = np.maximum(aims / 2, rough)
         sets = _WorkingSets(entries, np.searchsorted(entries, edges), machines, tols, max_steps)
-        if isinstance(self.K, StoredMatrix):
-            sets = self._solve_small(self.K.values, sets)
+        if len(machines) > 1 or isinstance(self.K, StoredMatrix):
+            sets = self._solve_small(sets)
         if len(sets.machines):
-            self._solve(self.K, sets)
+            self._solve(sets, cache)
 
         changes = beta[entries] - before
         moved = changes != 0
@@ -91,34 +95,43 @@ class Rounds:
         counts = np.minimum(np.maximum(n_new, FEWEST_NEW), min(MOST_NEW, self.largest // 2)).astype(np.int64)
         return np.where(self.is_small, 2 * SMALL_PROBLEM, counts)
 
-    def _solve_small(self, K: Floats, sets: _WorkingSets) -> _WorkingSets:
-        """Run SMO on the small working sets in batches. Return the others, and those left unsolved."""
+    def _solve_small(self, sets: _WorkingSets) -> _WorkingSets:
+        """Give the small working sets one turn of SMO. Return the others, and those left unsolved."""
         entries, cuts, machines, tols, max_steps = sets
-        small, is_left = (
-            np.flatnonzero(np.diff(cuts)[machines] <= SMALL_PROBLEM),
-            np.ones(len(machines), bool),
-        )
-        shared = K, self.layout.positions, self.state.variables, entries, cuts
+        K, variables, steps, positions = self.K, self.state.variables, self.state.steps, self.layout.positions
+        sizes, is_left = np.diff(cuts)[machines], np.ones(len(machines), bool)
+        small = np.flatnonzero(sizes <= SMALL_PROBLEM)
 
-        def solve(batch: slice) -> None:
-            own = small[batch]
-            is_left[own] = smo_in_batch(*shared, machines[own], tols[own], self.state.steps, max_steps)
+        def solve_one(k: int) -> None:
+            members = entries[cuts[machines[k]] : cuts[machines[k] + 1]]
+            rows = positions[members]
+            is_left[k] = smo_turn(
+                K.block(rows, rows), variables, members, tols[k], steps, machines[k], max_steps
+            )
 
-        self.team.map(solve, even_slices(len(small), BATCH))
+        def solve_batch(values: Floats, batch: slice) -> None:
+            own, shared = small[batch], (values, positions, variables, entries, cuts)
+            is_left[own] = smo_in_batch(*shared, machines[own], tols[own], steps, max_steps)
+
+        if isinstance(K, StoredMatrix):
+            self.team.map(partial(solve_batch, K.values), even_slices(len(small), BATCH))
+        else:
+            (self.team if sizes.max() > THREADS_FROM else Team()).map(solve_one, small.tolist())
         return sets._replace(machines=machines[is_left], tols=tols[is_left])
 
-    def _solve(self, K: KernelMatrix, sets: _WorkingSets) -> None:
+    def _solve(self, sets: _WorkingSets, cache: RowCache) -> None:
         entries, cuts, machines, tols, max_steps = sets
         state, areas = self.state, np.diff(cuts) ** 2
         must_share = len(areas) > 1 and np.maximum(self.block_areas, areas).sum() > self.room
         for m in np.flatnonzero(self.block_areas * must_share).tolist():
             self._release(m)
         at_once = max(self.room // areas.max(), 1) if areas.max() > THREADS_FROM**2 else 1
+        recall = cache.block if self.K.is_costly else self.K.block
         fillers = self.team if len(machines) == 1 else Team()
 
         def solve(job: tuple[int, float]) -> None:
             m, tol = job
-            members, block = self.blocks[m].move_to(K, entries[cuts[m] : cuts[m + 1]], fillers)
+            members, block = self.blocks[m].move_to(self.K, entries[cuts[m] : cuts[m + 1]], fillers, recall)
             subproblem = Subproblem(block, Variables(*(each[members] for each in state.variables)))
             state.steps[m] = subproblem.solve(tol, int(state.steps[m]), max_steps, state.scale[m])
             state.variables.beta[members], self.block_areas[m] = (

@@ -15,6 +15,7 @@ from widemargin.arrays import Floats, Indices, Mask
 from widemargin.solvers.kernel.state import Variables
 
 MOST_OVERSHOOT = 0.75
+SHORTEST_RUN = 32  # Shorter runs of values are quicker to copy one by one.
 # SMO runs in turns, between which Newton steps may be tried. These two set a turn's least length.
 STEPS_PER_VARIABLE = 4
 VALUES_PER_CALL = 2**16  # Reading fewer kernel values would not repay the call from Python.
@@ -87,6 +88,27 @@ def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int)
 
 
 @njit(cache=True, nogil=True)
+def smo_turn(
+    block: Floats, variables: Variables, members: Indices, tol: float, steps: Indices, m: int, max_steps: int
+) -> bool:
+    """Run one turn of SMO on `members`, the working set of machine `m`. Return whether it needs more.
+
+    Most small ones need no more, and are solved in less time than Python would take to pose them.
+    """
+    n = len(members)
+    copies = np.empty((len(variables), n))
+    for t in range(n):
+        for field in range(len(variables)):
+            copies[field, t] = variables[field][members[t]]
+    own = Variables(copies[0], copies[1], copies[2], copies[3], copies[4], copies[5])
+    turn_ends = min(steps[m] + turn_length(n), max_steps)
+    steps[m] = smo(block, own, tol, steps[m], turn_ends)
+    for t in range(n):
+        variables.beta[members[t]], variables.gradient[members[t]] = own.beta[t], own.gradient[t]
+    return steps[m] == turn_ends
+
+
+@njit(cache=True, nogil=True)
 def smo_in_batch(
     K: Floats,
     positions: Indices,
@@ -98,35 +120,34 @@ def smo_in_batch(
     steps: Indices,
     max_steps: int,
 ) -> Mask:
-    """Run one turn of SMO on many working sets of a stored matrix. Return which of them need more turns.
-
-    Most small ones need no more, and are solved in less time than Python would take to pose them.
-    """
+    """Call `smo_turn` on many working sets of a stored matrix. Return which of them need more turns."""
     need_more = np.zeros(len(machines), np.bool_)
     for k, m in enumerate(machines):
         members = entries[cuts[m] : cuts[m + 1]]
-        n = len(members)
-        places, block, copies = (
-            np.empty(n, np.uint64),
-            np.empty((n, n), K.dtype),
-            np.empty((len(variables), n)),
-        )
-        for t in range(n):
-            places[t] = positions[members[t]]
-            for field in range(len(variables)):
-                copies[field, t] = variables[field][members[t]]
-        # This repeats `stored._gather`, because Numba's cache would miss an edit to another file.
-        for i in range(n):
-            source, target = K[places[i]], block[i]
+        block = _submatrix(K, positions[members].view(np.uint64))
+        need_more[k] = smo_turn(block, variables, members, tols[k], steps, m, max_steps)
+    return need_more
+
+
+@njit(cache=True, nogil=True)
+def _submatrix(K: Floats, places: Indices) -> Floats:
+    """Return K[places][:, places]. A whole class lies in one run, which is copied several times as fast."""
+    n, n_runs = len(places), 0
+    block, starts = np.empty((n, n), K.dtype), np.full(n + 1, n)
+    for t in range(n):
+        if t == 0 or places[t] - places[t - 1] != 1:
+            starts[n_runs], n_runs = t, n_runs + 1
+    for i in range(n):
+        source, target = K[places[i]], block[i]
+        if n_runs * SHORTEST_RUN > n:
             for t in range(n):
                 target[t] = source[places[t]]
-        own = Variables(copies[0], copies[1], copies[2], copies[3], copies[4], copies[5])
-        turn_ends = min(steps[m] + turn_length(n), max_steps)
-        steps[m] = smo(block, own, tols[k], steps[m], turn_ends)
-        for t in range(n):
-            variables.beta[members[t]], variables.gradient[members[t]] = own.beta[t], own.gradient[t]
-        need_more[k] = steps[m] == turn_ends
-    return need_more
+        else:
+            for run in range(n_runs):
+                part, copy = source[places[starts[run]] :], target[starts[run] : starts[run + 1]]
+                for t in range(len(copy)):
+                    copy[t] = part[t]
+    return block
 
 
 @njit(cache=True, nogil=True)

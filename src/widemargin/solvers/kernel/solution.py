@@ -10,6 +10,7 @@ from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Mask, Matrix
 from widemargin.solvers.certificate import Certificate
+from widemargin.solvers.kernel.optimality import Point, Summary, summarise
 from widemargin.solvers.kernel.problem import DualProblem
 
 
@@ -47,80 +48,50 @@ class DualSolution:
     history: Floats
     fixed_intercept: Floats | None = None
 
-    @cached_property
-    def gradient(self) -> Floats:
-        """The objective's gradient. At the optimum it equals the intercept at every free variable."""
-        return self.problem.linear - self.outputs - self.problem.ridge * self.beta
-
-    @cached_property
-    def can_rise(self) -> Mask:
-        """Whether each variable is below its upper bound."""
-        return self.beta < self.problem.high
-
-    @cached_property
-    def can_fall(self) -> Mask:
-        """Whether each variable is above its lower bound."""
-        return self.beta > self.problem.low
-
-    @cached_property
+    @property
     def intercept(self) -> Floats:
         """The mean gradient of the free variables or, with none, the middle of the allowed interval."""
-        if self.fixed_intercept is not None:
-            return self.fixed_intercept
-        reduce, is_free = self.problem.machines.reduce, self.can_rise & self.can_fall
-        top, bottom = self._extremes
-        ends = np.where(np.isinf(top), bottom, top), np.where(np.isinf(bottom), top, bottom)
-        counts = reduce(is_free.astype(np.float64))
-        return np.divide(reduce(self.gradient * is_free), counts, (ends[0] + ends[1]) / 2, where=counts > 0)
+        return self._summary.intercept
 
-    @cached_property
+    @property
     def pair_violation(self) -> Floats:
         """The most by which a variable that can rise has a larger gradient than one that can fall."""
-        return np.maximum(np.subtract(*self._extremes), 0.0)
+        return self._summary.pair_violation
 
     @property
     def violation(self) -> Floats:
         """The largest violation of the optimality (KKT) conditions. A formulation may add conditions."""
         return self.pair_violation
 
-    @cached_property
+    @property
     def rounding(self) -> Floats:
         """The most that `errors` can add to `violation`."""
-        if not self.errors.any():
-            return np.zeros(len(self.steps))
-        worst = np.subtract(*self._extremes_of(self.gradient + self.errors, self.gradient - self.errors))
-        return np.maximum(worst - self.pair_violation, 0.0)
+        return self._summary.rounding
 
-    @cached_property
+    @property
     def squared_norm(self) -> Floats:
         """w.w, for the weight vector w in feature space."""
-        return self.problem.machines.reduce(self.beta * self.outputs)
+        return self._summary.squared_norm
 
-    @cached_property
+    @property
     def dual_objective(self) -> Floats:
         """The problem's objective, which is a lower bound on the optimum."""
-        problem = self.problem
-        return problem.constant + problem.machines.reduce(self.beta * (problem.linear + self.gradient)) / 2
+        return self.problem.constant + self._summary.dual_objective
 
-    @cached_property
+    @property
+    def primal_objective(self) -> Floats:
+        """The objective of the function f in the primal problem, which is an upper bound on the optimum."""
+        return self.problem.constant + self._summary.primal_objective
+
+    @property
+    def room(self) -> Floats:
+        """The largest factor by which the coefficients can be `scaled` and stay feasible."""
+        return self._summary.room
+
+    @property
     def residuals(self) -> Floats:
         """Each variable's linear term, less f at its sample."""
         return self.problem.linear - self.outputs - self.problem.machines.repeat(self.intercept)
-
-    @cached_property
-    def primal_objective(self) -> Floats:
-        """The objective of the function f in the primal problem, which is an upper bound on the optimum.
-
-        A variable's loss is the most that t * residual - ridge * t^2 / 2 can be, for t within its bounds.
-        That is the hinge for a box, its square for a ridge, and so on: the dual alone determines the loss.
-        """
-        problem, residuals = self.problem, self.residuals
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            best = np.minimum(np.maximum(residuals / np.abs(problem.ridge), problem.low), problem.high)
-            penalties = np.where(problem.ridge > 0, problem.ridge * best / 2, 0.0)
-            losses = problem.machines.reduce(np.where(residuals != 0, best * (residuals - penalties), 0.0))
-        equality = self.intercept * problem.machines.reduce(problem.start)
-        return problem.constant + self.squared_norm / 2 + equality + losses
 
     @property
     def is_constant(self) -> bool:
@@ -175,7 +146,7 @@ class DualSolution:
         CSR array of shape (n_machines, n_samples)
             The sum of each machine's variables on each sample.
         """
-        support, machines = np.flatnonzero(self.beta), self.problem.machines
+        support, machines = np.flatnonzero(self.beta != 0), self.problem.machines
         parts = self.beta[support], self.problem.rows[support], np.searchsorted(support, machines.edges)
         matrix = sparse.csr_array(parts, shape=(len(machines), n_samples))
         matrix.sum_duplicates()
@@ -210,12 +181,24 @@ class DualSolution:
             )
         ]
 
-    @cached_property
-    def _extremes(self) -> tuple[Floats, Floats]:
-        return self._extremes_of(self.gradient, self.gradient)
+    @property
+    def _point(self) -> Point:
+        problem = self.problem
+        arrays = (
+            problem.linear,
+            problem.low,
+            problem.high,
+            problem.ridge,
+            self.beta,
+            self.outputs,
+            self.errors,
+        )
+        return Point(problem.machines.edges, *(np.ascontiguousarray(each, np.float64) for each in arrays))
 
-    def _extremes_of(self, highs: Floats, lows: Floats) -> tuple[Floats, Floats]:
-        """Return the largest of `highs` that can rise, and the smallest of `lows` that can fall."""
-        reduce = self.problem.machines.reduce
-        top = reduce(np.where(self.can_rise, highs, -np.inf), np.maximum)
-        return top, reduce(np.where(self.can_fall, lows, np.inf), np.minimum)
+    @cached_property
+    def _summary(self) -> Summary:
+        count = len(self.problem.machines)
+        summary = Summary(*np.empty((len(Summary._fields), count)))
+        intercept = np.full(count, np.nan if self.fixed_intercept is None else self.fixed_intercept)
+        summarise(self._point, intercept, summary)
+        return summary

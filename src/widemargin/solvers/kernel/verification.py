@@ -8,11 +8,14 @@ to have no bearing on the objectives or the violation. `verify` recomputes all t
 from dataclasses import replace
 
 import numpy as np
+from numba import njit
 
 from widemargin.arrays import Floats, Indices, Mask
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.matrices import Rounding
 from widemargin.solvers.kernel.layout import Layout
+from widemargin.solvers.kernel.optimality import mark_uncertain
+from widemargin.solvers.kernel.rounds import THREADS_FROM
 from widemargin.solvers.kernel.solution import DualSolution
 from widemargin.threads import Team
 
@@ -40,13 +43,9 @@ class ErrorBound:
         )
 
     def count(self, entries: Indices, changes: Floats) -> None:
-        """Note that these entries' rows are being added to the outputs."""
-        owners, sizes = (
-            self.layout.machines.owners(entries),
-            self.rounding.sizes[self.layout.positions[entries]],
-        )
-        self.travel += np.bincount(owners, np.abs(changes) * sizes, len(self.travel))
-        self.additions += np.bincount(owners, minlength=len(self.travel))
+        """Note that the rows of these ascending entries are being added to the outputs."""
+        self.travel += self._sums(entries, changes)
+        self.additions += np.diff(np.searchsorted(entries, self.layout.machines.edges))
 
     def scale(self, factors: Floats) -> None:
         """Note that each machine's outputs have been multiplied."""
@@ -65,18 +64,45 @@ class ErrorBound:
 
     def errors(self, beta: Floats) -> Floats:
         """Return the bound at each entry."""
-        positions, repeat, rounding = self.layout.positions, self.layout.machines.repeat, self.rounding
-        from_rows = rounding.absolute[positions] * repeat(self.travel)
+        rounding, from_mass = self.rounding, np.full(len(self.rounding.sizes), np.inf)
         if self.mass is not None:
             with np.errstate(invalid="ignore", over="ignore"):
-                from_rows = np.fmin(from_rows, (MASS_SLACK * rounding.relative * self.mass)[positions])
-        largest_sum = self.travel + self._reach(beta)
-        return (
-            self.base + from_rows + rounding.sizes[positions] * repeat(EPSILON * self.additions * largest_sum)
+                from_mass = np.fmin(from_mass, MASS_SLACK * rounding.relative * self.mass)
+        from_sums = EPSILON * self.additions * (self.travel + self._reach(beta))
+        by_machine, by_sample = (self.travel, from_sums), (rounding.absolute, from_mass, rounding.sizes)
+        return _add_errors(
+            self.base, self.layout.machines.edges, self.layout.positions, *by_machine, *by_sample
         )
 
     def _reach(self, beta: Floats) -> Floats:
-        return self.layout.machines.reduce(np.abs(beta) * self.rounding.sizes[self.layout.positions])
+        support = np.flatnonzero(beta != 0)
+        return self._sums(support, beta[support])
+
+    def _sums(self, entries: Indices, values: Floats) -> Floats:
+        """Return each machine's sum of |value| x size over these entries."""
+        terms = np.abs(values) * self.rounding.sizes[self.layout.positions[entries]]
+        return np.bincount(self.layout.machines.owners(entries), terms, len(self.travel))
+
+
+@njit(cache=True, nogil=True)
+def _add_errors(
+    base: Floats,
+    edges: Indices,
+    positions: Indices,
+    travel: Floats,
+    from_sums: Floats,
+    absolute: Floats,
+    from_mass: Floats,
+    sizes: Floats,
+) -> Floats:
+    """Add to each entry's `base` the errors of its kernel values, by the better bound, and of their sum."""
+    errors = np.empty(len(base))
+    for m in range(len(travel)):
+        for i in range(np.uint64(edges[m]), np.uint64(edges[m + 1])):
+            sample = np.uint64(positions[i])
+            from_rows = min(absolute[sample] * travel[m], from_mass[sample])
+            errors[i] = base[i] + from_rows + sizes[sample] * from_sums[m]
+    return errors
 
 
 def float64_errors(beta: Floats, sizes: Floats, typical: Floats) -> Floats:
@@ -89,17 +115,16 @@ def float64_errors(beta: Floats, sizes: Floats, typical: Floats) -> Floats:
     return EPSILON * np.sqrt(terms @ terms) * (typical + sizes * np.count_nonzero(beta) ** 0.5 / 2)
 
 
-def in_doubt(solution: DualSolution, reach: Floats) -> Mask:
-    """Find the support vectors, and the variables that their errors could bring within `reach` of moving."""
-    repeat = solution.problem.machines.repeat
-    pull, doubt = solution.gradient - repeat(solution.intercept), solution.errors + repeat(reach)
-    return (solution.beta != 0) | solution.can_rise & (pull > -doubt) | solution.can_fall & (pull < doubt)
+def _uncertain(solution: DualSolution, reach: Floats) -> Mask:
+    marks = np.empty(len(solution.beta), bool)
+    mark_uncertain(solution._point, solution.intercept, reach, marks)
+    return marks
 
 
 def verify(
     solution: DualSolution, machines: Mask, tols: Floats, exact: KernelMatrix, bound: ErrorBound, team: Team
 ) -> DualSolution:
-    """Recompute from the float64 matrix `exact` every output of these machines that is in doubt."""
+    """Recompute from the float64 matrix `exact` each output of these machines that could matter."""
     segments, rounding = solution.problem.machines, bound.rounding
     positions = bound.layout.position[solution.problem.rows]
     is_rough = segments.repeat(machines) & ~(solution.errors <= segments.repeat(NEGLIGIBLE * tols))
@@ -108,18 +133,19 @@ def verify(
     def recompute(machine: int) -> None:
         own = segments[machine]
         beta, samples = solution.beta[own], positions[own]
-        support, others = np.flatnonzero(beta), np.flatnonzero(due[own] & (beta == 0))
+        support, others = np.flatnonzero(beta != 0), np.flatnonzero(due[own] & (beta == 0))
         fresh = np.concatenate([support, others])
         outputs[own][fresh] = exact.outputs(samples[support], beta[support], samples[others], team)
         errors[own][fresh] = float64_errors(
             beta[fresh], rounding.sizes[samples[fresh]], rounding.typical[samples[fresh]]
         )
 
-    # Exact outputs move the intercept a little, which may bring more variables into doubt. The first pass
+    # Exact outputs move the intercept a little, which may make more variables uncertain. The first pass
     # reaches further than is needed, so that it is nearly always the only one.
     reach = 2 * tols
-    while is_rough.any() and (due := is_rough & in_doubt(solution, reach)).any():
-        team.map(recompute, np.flatnonzero(segments.reduce(due, np.logical_or)).tolist())
+    while is_rough.any() and (due := is_rough & _uncertain(solution, reach)).any():
+        tasks = np.flatnonzero(segments.reduce(due, np.logical_or)).tolist()
+        (team if np.count_nonzero(due) > THREADS_FROM * len(tasks) else Team()).map(recompute, tasks)
         solution = replace(solution, outputs=outputs, errors=errors)
         is_rough, reach = is_rough & ~due, tols
     return solution

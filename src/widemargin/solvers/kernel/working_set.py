@@ -11,14 +11,20 @@ RISING, FALLING, FREE = range(3)
 
 @njit(cache=True, nogil=True)
 def select_working_sets(
-    machines: Indices, edges: Indices, variables: Variables, n_new: Indices, most: int, seed: int
+    machines: Indices,
+    edges: Indices,
+    variables: Variables,
+    n_new: Indices,
+    reach: Floats,
+    most: int,
+    seed: int,
 ) -> Mask:
     """Mark the entries of these machines' next working sets."""
     _, _, low, high, beta, gradient = variables
     chosen = np.zeros(len(beta), np.bool_)
     for m in machines:
         own = slice(edges[m], edges[m + 1])
-        _select(gradient[own], low[own], high[own], beta[own], n_new[m], most, seed, chosen[own])
+        _select(gradient[own], low[own], high[own], beta[own], n_new[m], reach[m], most, seed, chosen[own])
     return chosen
 
 
@@ -29,11 +35,14 @@ def _select(
     high: Floats,
     beta: Floats,
     n_new: int,
+    reach: float,
     most: int,
     seed: int,
     chosen: Mask,
 ) -> None:
     """Mark the free variables, and `n_new` from the bounds of which half can rise. Mark `most` at the most.
+
+    A variable whose gradient holds it at its bound by more than `reach` is left out, as it would not move.
 
     Where the classes are separable, the worst violators are the best to add. Where they overlap, the worst
     lie in one corner of the data, and fitting them spoils the rest. So the more support vectors are at
@@ -44,7 +53,7 @@ def _select(
         can_rise, can_fall = beta[i] < high[i], beta[i] > low[i]
         kind = can_fall * (FALLING + can_rise)
         members[kind, counts[kind]] = i
-        counts[kind] += can_rise | can_fall
+        counts[kind] += can_rise & (can_fall | (gradient[i] > -reach)) | can_fall & (gradient[i] < reach)
         bounded += (beta[i] != 0) & (can_rise != can_fall)
     overlap = bounded / max(bounded + counts[FREE], 1)
 

@@ -1,6 +1,7 @@
 """What lasts from one solve to the next: the kernel matrix, its cached rows and the last point."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -22,6 +23,7 @@ from widemargin.threads import Team
 FLOAT32_FROM_ROWS = 512  # With fewer samples, float32 saves no time.
 FLOAT32_FROM_TOL = 1e-5  # A tighter tolerance is out of float32's reach.
 FLOAT32_RANGE = 1e-20, 1e30  # The largest kernel value must lie in here, well clear of float32's limits.
+COPY_SHARE = 1 / 8  # A working copy of the data is kept if it takes at most this share of the cache.
 SCORING_NOISE = 0.4  # Measured errors of outputs stay within this share of what `Rounding.typical` suggests.
 
 
@@ -149,7 +151,11 @@ class Optimiser:
         return self.decomposition.K.dtype == np.float32
 
     def exact_matrix(self) -> KernelMatrix:
-        return self._matrix(np.float64) if self.is_float32 else self.decomposition.K
+        return self._float64_matrix if self.is_float32 else self.decomposition.K
+
+    @cached_property
+    def _float64_matrix(self) -> KernelMatrix:
+        return self._matrix(np.float64)
 
     def move_to(self, problem: DualProblem) -> None:
         """Pose the problem, and go to its start by scaling the last point and adding the rows that differ."""
@@ -181,15 +187,17 @@ class Optimiser:
     def switch_to_float64(self) -> None:
         """Go on with float64 rows."""
         del self.decomposition  # Otherwise both precisions would be in memory at once.
-        self._work_on(self._matrix(np.float64))
+        self._work_on(self._float64_matrix)
         # Where rounding made the matrix indefinite, the steps have run away and are of no use.
         self.state.restart(~(self.state.noise(np.float32) < self.state.scale))
         self.refresh(np.ones(len(self.state.machines), bool))
 
     def _work_on(self, K: KernelMatrix) -> None:
         workspace, is_single = self.workspace, self.workspace.n_fits == 1
+        capacity, copied = self._capacity(K.dtype), K.shape[0] * workspace.X.shape[1]
+        if not self._is_stored(K.dtype) and copied <= COPY_SHARE * capacity:
+            K, capacity = K.prepared(), capacity - copied
         self.bound = ErrorBound(self.layout, K.rounding(), tracks_mass=is_single and K.dtype == np.float32)
-        capacity = self._capacity(K.dtype)
         K = StoredMatrix(K, workspace.team) if self._is_stored(K.dtype) else K
         self.decomposition = Decomposition(K, self.state, self.bound, capacity, workspace.team, not is_single)
 

@@ -24,6 +24,8 @@ RHO_SHARE = 0.05  # This is rho, as a share of the data's spread.
 SHRINKING_SHARE = (
     0.2  # A variable at a bound is shrunk once its gradient is this share of the worst violation.
 )
+FEWEST_SWEEPS = 3  # So many are needed to tell the pace.
+MISS_COST = 80  # A row that is read out of order waits about this many nanoseconds for memory.
 SWEEP_COST = 20_000  # Python's own part of a sweep takes about this many nanoseconds.
 
 
@@ -91,7 +93,7 @@ class Descent:
 def descend(bracket: Bracket, w: Floats, b: float, a: Floats) -> None:
     """Sweep from (w, b) and a until the gap closes, or until Newton's method looks cheaper."""
     problem, rows = bracket.problem, bracket.problem.rows
-    descent, pass_cost = Descent(problem, w, b, a), rows.n * rows.row_cost
+    descent, pass_cost = Descent(problem, w, b, a), rows.n * (rows.row_cost + MISS_COST)
     # One Newton step lands on the squared hinge's optimum, once the active rows are known.
     goal = max(bracket.tol, 1e-8) if problem.is_squared else bracket.tol
     # The true gap costs a pass. It is taken when the estimate falls below `check_below`, or the cost doubles.
@@ -100,7 +102,7 @@ def descend(bracket: Bracket, w: Floats, b: float, a: Floats) -> None:
         tuple[float, float]
     ] = []  # Each entry is the cost so far and a sweep's estimate of the gap.
     while bracket.goes_on():
-        spent += len(descent.active) * rows.row_cost + rows.d + SWEEP_COST
+        spent += len(descent.active) * (rows.row_cost + MISS_COST) + rows.d + SWEEP_COST
         seen, kept = descent.sweep(bracket.iterations), len(descent.active)
         # A sweep sees each row before its step, so it overstates the gap by about a sweep's progress.
         estimate = seen * min(seen / history[-1][1], 1.0) if history else seen
@@ -129,7 +131,7 @@ def suits_descent(problem: Problem) -> bool:
 def _is_newton_cheaper(history: list[tuple[float, float]], goal: float, newton_cost: float) -> bool:
     """Return whether descent, at the pace of the later half of its sweeps, would cost more than Newton."""
     (earlier, earlier_gap), (spent, gap) = history[len(history) // 2], history[-1]
-    if len(history) < 4 or spent < newton_cost / 10:
+    if len(history) < FEWEST_SWEEPS or spent < newton_cost / 10:
         return False
     pace = math.log(earlier_gap / gap) / (spent - earlier)
     return spent > newton_cost or math.log(gap / goal) > pace * newton_cost

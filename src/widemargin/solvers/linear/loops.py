@@ -17,8 +17,26 @@ Columns: TypeAlias = np.ndarray | None
 # All that coordinate descent needs of a dual variable fits in one cache line. descent.py defines the symbols.
 FIELDS = "a", "y", "upper", "ridge", "curvature", "x_dot_centre", "t"
 VARIABLE = np.dtype([(name, "f8") for name in FIELDS], align=True)
+PRELOADED_ROWS, PRELOADED_LINES = 48, 10  # A cache line holds eight values.
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+@compiled
+def _preload(values: Array, columns: Columns, starts: Array, variables: Array, rows: Array) -> float:
+    """Bring the heads of some rows into the cache, and return a sum that keeps the reads from being dropped.
+
+    Rows in random order each wait for memory in turn. Read in one tight loop, they wait together.
+    """
+    total = 0.0
+    for i in rows:
+        total += variables[i].a + starts[i]
+    for i in rows:
+        start, stop = starts[i], starts[i + 1]
+        for line in range(PRELOADED_LINES if stop > start else 0):  # A fixed count is never mispredicted.
+            k = min(start + uint64(8 * line), stop - uint64(1))
+            total += values[k] + (0 if columns is None else columns[k])
+    return total
 
 
 @compiled
@@ -166,6 +184,8 @@ def sweep(
     kept = 0
     growth = worst = weighted = gap = 0.0
     for place in range(len(order)):
+        if place % PRELOADED_ROWS == 0:
+            gap += 0.0 * _preload(values, columns, starts, variables, order[place : place + PRELOADED_ROWS])
         i = order[place]
         row, start, stop = variables[i], starts[i], starts[i + 1]
         if row.curvature == 0:  # It is computed on the first visit, while the row is in the cache anyway.
