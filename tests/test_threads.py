@@ -47,6 +47,13 @@ def test_the_default_respects_a_limit_on_blas():
         assert thread_count(None) == 1
 
 
+def test_the_default_respects_the_variable_where_blas_reports_no_limit(monkeypatch):
+    monkeypatch.setattr("widemargin.threads._blas_libraries", lambda per_thread: [])  # As with Accelerate.
+    monkeypatch.setattr("widemargin.threads._cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert thread_count(None) == 3
+
+
 def test_overlapping_limits_are_lifted_in_any_order():
     with threadpool_limits(2):
         before, first, second = blas_counts(), blas_threads(1), blas_threads(1)

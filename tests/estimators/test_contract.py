@@ -1,24 +1,30 @@
 """What every estimator promises, whatever its method."""
 
+import json
 import pickle
 import subprocess
 import sys
+import time
+from threading import get_ident
 
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_blobs, make_classification
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import widemargin
+from widemargin.threads import Team
 
 NAMES = [name for name in widemargin.__all__ if "SVM" in name]
 
@@ -87,11 +93,77 @@ def test_sparse_input_with_64_bit_indices_predicts_as_dense_does(estimator, blob
     assert_array_equal(clone(estimator).fit(wide, y).predict(wide), estimator.fit(X, y).predict(X))
 
 
-def test_threads_do_not_change_the_model(estimator, blobs):
-    if "n_jobs" not in estimator.get_params():
-        pytest.skip("it has no threads of its own")
-    one, two = (clone(estimator).set_params(n_jobs=n).fit(*blobs).decision_function(blobs[0]) for n in (1, 2))
-    assert_allclose(one, two, rtol=1e-9, atol=1e-12)
+def test_threads_do_not_change_the_model(estimator, monkeypatch):
+    X, y = make_classification(1300, 20, n_informative=10, n_classes=3, flip_y=0.05, random_state=0)
+    if "Linear" in repr(estimator) or "Projected" in repr(estimator):  # These share only large problems.
+        X, y = np.tile(X, (8, 1)), np.tile(y, 8)
+    if "Cs" in estimator.get_params():
+        estimator.set_params(Cs=2, cv=2)
+    threads, share_out = set(), Team.map
+
+    def watched(team, function, tasks):
+        def run(task):
+            threads.add(get_ident())
+            time.sleep(0.002 * (len(threads) == 1))  # This gives a second thread the time to start.
+            return function(task)
+
+        return share_out(team, run, tasks)
+
+    one = clone(estimator).set_params(n_jobs=1).fit(X, y).decision_function(X)
+    monkeypatch.setattr(Team, "map", watched)
+    estimator.set_params(n_jobs=2).fit(X, y)
+    assert len(threads) > 1
+    assert_allclose(estimator.decision_function(X), one, rtol=1e-9, atol=1e-12)
+
+
+def test_fits_in_joblibs_threads_leave_blas_as_it_was(estimator, blobs):
+    with threadpool_limits(2):
+        before = threadpool_info()
+        with parallel_config(backend="threading"):
+            cross_val_score(estimator, *blobs, cv=6, n_jobs=3, error_score="raise")
+        assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("name", ["KernelSVM", "LPSVM"])
+def test_pyomo_solves_in_two_threads_at_once(name, blobs):
+    alone = cross_val_score(build(name, solver="pyomo"), *blobs, cv=4)
+    with parallel_config(backend="threading"):
+        assert_array_equal(cross_val_score(build(name, solver="pyomo"), *blobs, cv=4, n_jobs=2), alone)
+
+
+@pytest.mark.parametrize("failure", [ValueError, KeyboardInterrupt])
+def test_a_refit_that_fails_leaves_the_last_fit_whole(estimator, blobs, failure, monkeypatch):
+    X, y = blobs
+    scores = estimator.fit(X, y).decision_function(X)
+
+    def fail(*_, **__):
+        raise failure
+
+    monkeypatch.setattr(type(estimator), "_set_fitted", fail)
+    with pytest.raises(failure):
+        estimator.fit(X[:, :2], np.array(["a", "b", "b"])[y])
+    assert estimator.classes_.tolist() == [0, 1, 2]
+    assert_array_equal(estimator.decision_function(X), scores)
+
+
+def test_the_coefficients_cannot_be_changed_behind_the_certificate(estimator, blobs):
+    with pytest.raises(ValueError, match="read-only"):
+        estimator.fit(*blobs).intercept_ += 1
+
+
+def test_a_model_file_holds_the_fit_whatever_was_set_since(estimator, blobs, tmp_path):
+    X, y = blobs
+    if "degree" in estimator.get_params():
+        estimator.set_params(kernel="poly", degree=2, coef0=1.0)
+    scores, parameters = estimator.fit(X, y).decision_function(X), estimator.get_params()
+    changes = {"degree": 3, "kernel": "rbf", "multiclass": "ovr", "tol": 0.5}
+    estimator.set_params(**{name: value for name, value in changes.items() if name in parameters})
+    widemargin.save_model(estimator, tmp_path / "model")
+    loaded = widemargin.load_model(tmp_path / "model")
+    assert type(loaded.estimator) is type(estimator)
+    assert json.dumps(loaded.estimator.get_params()) == json.dumps(parameters)
+    assert_allclose(loaded.decision_function(X), scores, atol=1e-10)
+    assert_array_equal(estimator.decision_function(X), scores)
 
 
 def test_warns_when_stopped_early(estimator):

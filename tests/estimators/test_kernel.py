@@ -337,8 +337,14 @@ def test_bad_input_is_named(parameters, X, message):
 
 def test_float32_steps_that_run_away_are_dropped():
     X, y = noisy(520, n_features=7)  # far from zero, float32 makes this polynomial kernel indefinite
-    certificate = KernelSVM(1e-3, "poly", coef0=1, loss="squared_hinge").fit(X + 100, y).certificate_[0]
-    assert certificate.relative_gap < 1e-3
+    X += 100
+    model = KernelSVM(1e-3, "poly", coef0=1, loss="squared_hinge").fit(X, y)
+    beta = model.dual_coef_[0].astype(np.longdouble)
+    outputs = (model.kernel_.gamma * X.astype(np.longdouble) @ model.support_vectors_.T + 1) ** 3 @ beta
+    slacks = np.maximum(1 - (2 * y - 1) * (outputs + model.intercept_), 0)
+    half_norm = beta @ outputs[model.support_] / 2
+    dual = np.abs(beta).sum() - half_norm - beta @ beta / 4e-3
+    assert half_norm + 1e-3 * slacks @ slacks < (1 + 1e-3) * dual
 
 
 def test_a_C_past_float64_is_refused():

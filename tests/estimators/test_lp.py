@@ -213,3 +213,29 @@ def test_highs_stopped_early_is_not_called_optimal():
 def test_refusals_name_their_cause(settings, size, message):
     with pytest.raises(ValueError, match=message):
         LPSVM(**settings).fit(*clouds([size, size], 2))
+
+
+def separable_with_an_outlier(size, seed):
+    X, y = np.random.default_rng(seed).normal(size=(60, 2)), np.arange(60) % 2
+    X[:, 0] = (2 * y - 1) * (2 + np.abs(X[:, 0]))
+    X[7, 1] = size
+    return X, y
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("size", "expansion"), [(1e3, "features"), (-1e6, "features"), (1e3, "samples")])
+@pytest.mark.parametrize("seed", range(3))
+def test_one_outlier_does_not_set_nu(seed, size, expansion, container):
+    X, y = separable_with_an_outlier(size, seed)
+    assert LPSVM(kernel="linear", expansion=expansion).fit(container(X), y).score(X, y) == 1
+
+
+# The kernel's values span twelve digits, so float64 cannot always prove the default tolerance.
+@pytest.mark.parametrize("seed", range(3))
+def test_one_outlier_does_not_make_the_optimum_look_like_zero(seed):
+    X, y = separable_with_an_outlier(1e6, seed)
+    ours, pyomo = (
+        LPSVM(kernel="linear", expansion="samples", C=1, solver=solver, tol=1e-4).fit(X, y)
+        for solver in ("auto", "pyomo")
+    )
+    assert ((2 * y - 1) * ours.decision_function(X)).min() == pytest.approx(pyomo.margin_[0], rel=2e-4)

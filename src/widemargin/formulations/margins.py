@@ -46,7 +46,7 @@ def warm_started(problem: DualProblem, previous: DualSolution | None) -> DualPro
         return problem
     machines, beta = problem.machines, previous.beta
     at_bound = (beta != 0) & ((beta <= previous.problem.low) | (beta >= previous.problem.high))
-    room = DualSolution(**fields_of(previous) | {"problem": problem}).room
+    room = replace(DualSolution(**fields_of(previous)), problem=problem).room
     with np.errstate(divide="ignore", invalid="ignore"):
         best = machines.reduce(problem.linear * beta) / np.maximum(previous.squared_norm, 0.0)
     factors = np.minimum(room, np.maximum(best, 1.0))

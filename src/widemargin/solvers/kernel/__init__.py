@@ -4,7 +4,7 @@ It is a decomposition method, as in LIBSVM, with working sets large enough for m
 labels, no losses and no C: `widemargin.formulations` poses those. From the outside in:
 
 problem          `DualProblem`: the input.
-solution         `DualSolution`: the output, which computes its own certificates.
+solution         `DualSolution`: the output, which computes its own certificates with `optimality`.
 driver           `solve`: optimise, verify, and change precision when float32 is not enough.
 verification     Recomputing in float64 every output that the certificate could depend on.
 workspace        What lasts from one solve to the next: the matrix, the cache and the last point.
