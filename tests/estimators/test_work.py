@@ -65,4 +65,6 @@ def test_columns_in_very_different_units_do_not_stall_the_projected_fit():
     X *= np.geomspace(1e-6, 1e9, 83)
     exact, projected = LinearSVM().fit(X, y), ProjectedSVM(random_state=0).fit(X, y)
     assert projected.certificate_[0].objective == pytest.approx(exact.certificate_[0].objective, rel=2e-4)
-    assert projected.projected_certificate_[0].n_iter + projected.n_iter_[0] < 50  # With no limit, it takes over 200.
+    assert (
+        projected.projected_certificate_[0].n_iter + projected.n_iter_[0] < 50
+    )  # With no limit, it takes over 200.
