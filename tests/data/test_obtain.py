@@ -1,10 +1,12 @@
 """The catalogue's sets, from small generated files in each one's format, and their stand-ins."""
 
 import bz2
+import doctest
 import gzip
 import struct
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -152,6 +154,13 @@ def test_sources_default_to_the_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WIDEMARGIN_DATA", "")
     monkeypatch.setenv("WIDEMARGIN_OFFLINE", "0")
     assert (Sources().mirror, Sources().offline) == (None, False)
+
+
+@pytest.mark.parametrize("module", ["catalogue", "dataset", "obtain", "synthetic"])
+def test_the_docstrings_examples_are_right(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testmod(import_module(f"widemargin.data.{module}"))
+    assert attempted > failed == 0
 
 
 def test_the_catalogue_refers_only_to_what_exists():

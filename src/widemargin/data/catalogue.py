@@ -72,9 +72,26 @@ def _offline_from_environment() -> bool:
 
 @dataclass(frozen=True)
 class Sources:
-    """Where files come from: `cache`, else `mirror`, else (unless `offline`) their addresses.
+    """Where a data set's files come from: the cache, else the mirror, else their public addresses.
 
-    Both folders hold `<set>/<file>`. With `strict`, lacking a set that has addresses is an error.
+    Parameters
+    ----------
+    cache : Path, default="resources/data"
+        The folder that downloads go to, as ``<set>/<file>``.
+    mirror : Path or None, default=WIDEMARGIN_DATA from the environment
+        A folder with the same layout, which is only read.
+    offline : bool, default=WIDEMARGIN_OFFLINE from the environment
+        Whether to try no address.
+    strict : bool, default=False
+        Whether lacking a set that has addresses is an error, in place of using its stand-in.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from widemargin.data.catalogue import Sources, entry
+    >>> sources = Sources(mirror=Path("/data"), offline=True)
+    >>> [str(path) for path in sources.places("colon", entry("colon").files[0])]
+    ['resources/data/colon/Colon.rda', '/data/colon/Colon.rda']
     """
 
     cache: Path = Path("resources/data")

@@ -20,14 +20,37 @@ class Dataset:
 
     Attributes
     ----------
-    name, source : the catalogue names of the set that was asked for and of the set that this is.
-    title, credit : of `source`, for captions.
-    X, y : floats, dense or CSR, and integer labels.
-    X_test, y_test : None where the set has no split of its own.
-    checksum : SHA-256 over the content of the files.
-    note : for a stand-in, what is missing and how to supply it.
-    passing : for a stand-in, whether a download failed in a way that may be over by the next run.
-    image_shape, value_range : for images, `X[i].reshape(image_shape)` is upright; (least, greatest) pixel.
+    name : str
+        The catalogue's name of the set that was asked for.
+    source : str
+        The catalogue's name of the set that this is. It differs from ``name`` for a stand-in.
+    X : ndarray or CSR matrix of shape (n_samples, n_features)
+        The training rows, as floats.
+    y : ndarray of shape (n_samples,)
+        Their labels, as integers.
+    X_test, y_test : like ``X`` and ``y``, or None
+        The test rows, where the set has a split of its own.
+    feature_names : ndarray of str, or None
+        The names of the columns, where the files give them.
+    image_shape : (int, int) or None
+        For images, ``X[i].reshape(image_shape)`` is upright.
+    value_range : (float, float) or None
+        For images, the least and the greatest value that a pixel can have.
+    title, credit : str
+        The title and the makers of ``source``, for captions.
+    checksum : str
+        A SHA-256 hash of the files' content.
+    note : str
+        For a stand-in, what is missing and how to supply it.
+    passing : bool
+        For a stand-in, whether a download failed in a way that may be over by the next run.
+
+    Examples
+    --------
+    >>> from widemargin.data.obtain import obtain
+    >>> data = obtain("digits")
+    >>> data.X.shape, data.X_test.shape, data.image_shape, data.stand_in
+    ((1347, 64), (450, 64), (8, 8), False)
     """
 
     name: str
@@ -51,7 +74,13 @@ class Dataset:
         return self.source != self.name
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write plain arrays and JSON to one .npz file, atomically."""
+        """Write plain arrays and JSON to one .npz file, atomically.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, which gets exactly this name. Missing folders are made.
+        """
         facts = {key: value for key, value in vars(self).items() if key not in _ARRAYS}
         arrays: dict[str, Any] = {"facts": json.dumps(facts)}
         for key in _ARRAYS:
@@ -65,7 +94,17 @@ class Dataset:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` wrote."""
+        """Read a file that `save` wrote, such as the workflow's ``resources/prepared/usps.npz``.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. Nothing in it is unpickled.
+
+        Returns
+        -------
+        Dataset
+        """
         with np.load(path, allow_pickle=False) as stored:
             fields = json.loads(stored["facts"].item())
             fields = {

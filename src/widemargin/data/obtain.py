@@ -13,7 +13,23 @@ from widemargin.data.formats import PARSERS, Arrays
 
 
 class Unavailable(Missing):
-    """Neither a data set nor a stand-in can be had. The message says why and how to supply it."""
+    """Neither a data set nor a stand-in can be had. The message says why and how to supply it.
+
+    Attributes
+    ----------
+    passing : bool
+        Whether a download failed in a way that may be over by the next try.
+
+    Examples
+    --------
+    >>> from widemargin.data.catalogue import Sources
+    >>> from widemargin.data.obtain import Unavailable, obtain
+    >>> try:
+    ...     obtain("arcene", Sources(cache="empty", mirror=None, offline=True))
+    ... except Unavailable as reason:
+    ...     print(reason)  # doctest: +ELLIPSIS
+    Arcene is missing (arcene/arcene_train.data: ...; offline mode is on). To supply it, put ...
+    """
 
 
 class FetchFailed(Exception):
@@ -21,9 +37,39 @@ class FetchFailed(Exception):
 
 
 def obtain(name: str, sources: Sources | None = None) -> Dataset:
-    """Return the catalogue's data set `name`, or else the first of its stand-ins that can be had.
+    """Return one of the papers' data sets, or else the first of its stand-ins that can be had.
 
-    Raises `Unavailable` when there is none, and `FetchFailed` when `sources.strict` forbids doing without.
+    Parameters
+    ----------
+    name : str
+        A name in the catalogue, config/datasets.yaml, such as "usps" or "colon".
+    sources : Sources, optional
+        Where to look. By default that is ``resources/data`` under the current folder, then the folder that
+        WIDEMARGIN_DATA names, and then the set's public addresses unless WIDEMARGIN_OFFLINE is set.
+
+    Returns
+    -------
+    Dataset
+        The set as distributed. If its ``stand_in`` is true, it is another set, and its ``note`` says why.
+
+    Raises
+    ------
+    ValueError
+        If the catalogue has no such name.
+    Unavailable
+        If neither the set nor a stand-in can be had.
+    FetchFailed
+        If ``sources.strict`` is set, and a set that has public addresses cannot be had.
+
+    Examples
+    --------
+    With no files and no network, scikit-learn's small digits stand in for USPS.
+
+    >>> from widemargin.data.catalogue import Sources
+    >>> from widemargin.data.obtain import obtain
+    >>> data = obtain("usps", Sources(cache="empty", mirror=None, offline=True))
+    >>> data.stand_in, data.source, data.X.shape
+    (True, 'digits', (1347, 64))
     """
     sources = sources or Sources()
     try:
