@@ -18,8 +18,9 @@ class MissingExtraError(ImportError):
 def require_extra(extra: str, feature: str, *modules: str) -> None:
     """Raise `MissingExtraError` unless the top-level `modules`, which `extra` installs, are all there."""
     if missing := [module for module in modules if find_spec(module) is None]:
+        # By its path, because the name alone would fetch whatever the package index has under it.
         raise MissingExtraError(
-            f'{feature} needs {" and ".join(missing)}. Run: pip install "widemargin[{extra}]"'
+            f'{feature} needs {" and ".join(missing)}. In a widemargin clone, run: pip install ".[{extra}]"'
         )
 
 

@@ -56,7 +56,5 @@ def test_a_missing_extra_is_one_line(monkeypatch, command, module):
     monkeypatch.setitem(sys.modules, module, None)
     result = CliRunner().invoke(main, [command])
     assert result.exit_code == 1
-    assert (
-        result.output
-        == f'Error: widemargin {command} needs {module}. Run: pip install "widemargin[reproduce]"\n'
-    )
+    remedy = 'In a widemargin clone, run: pip install ".[reproduce]"'
+    assert result.output == f"Error: widemargin {command} needs {module}. {remedy}\n"
