@@ -1,8 +1,16 @@
 """Reproduce the papers: `snakemake --cores 8`. docs/workflow.md lists the targets."""
 
+import os
+import sys
+
 from snakemake.utils import min_version
 
 min_version("9.27")
+
+# A clone runs its own code. A copy of the package that is installed elsewhere would hide edits to it.
+if (SOURCE := Path(workflow.basedir, "src").resolve()).is_dir():
+    sys.path.insert(0, str(SOURCE))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SOURCE), os.getenv("PYTHONPATH")])))
 
 
 configfile: Path(workflow.basedir, "config", "config.yaml")

@@ -4,8 +4,11 @@ import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+
+SOURCE = Path(__file__).parents[2] / "src"
 
 
 class Snakemake:
@@ -18,7 +21,8 @@ class Snakemake:
     def start(self, *arguments):
         unwanted = ("WIDEMARGIN_DATA", "MLFLOW_TRACKING_URI")
         environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-        environment |= {"WIDEMARGIN_OFFLINE": self.offline, "PYTHONPATH": str(self.project / "src")}
+        # Python finds this checkout first, so a copy of the project has to put its own code ahead of it.
+        environment |= {"WIDEMARGIN_OFFLINE": self.offline, "PYTHONPATH": str(SOURCE)}
         where = ["--snakefile", self.project / "Snakefile"]
         where += [] if "--cores" in arguments else ["--cores", "8"]
         return subprocess.Popen(

@@ -124,6 +124,26 @@ def test_a_move_reruns_nothing_and_only_an_edit_that_may_change_a_record_trains(
     assert pending(toy, PAGE) == {"generate", "experiment", "table", "claims", "report"}
 
 
+def test_an_edit_reaches_compiled_code_in_another_file(toy):
+    code = """
+import numba
+from widemargin.papers.toy.constants import ANSWER
+
+@numba.njit(cache=True)
+def answer():
+    return ANSWER
+
+def spread(data):
+    yield Record("spread", metrics={"answer": answer()})
+"""
+    append(toy, "papers/toy/experiments.py", code)
+    records = "results/full/toy/records/first.json"
+    for answer in (1, 2):
+        append(toy, "papers/toy/constants.py", f"ANSWER = {answer}\n")
+        toy.run(records)
+        assert JobResult.load(toy.folder / records).records[0]["answer"] == answer
+
+
 def test_a_new_library_version_reruns_everything(toy):
     (toy.folder / "src/numpy-99.dist-info").mkdir()
     (toy.folder / "src/numpy-99.dist-info/METADATA").write_text("Name: numpy\nVersion: 99\n")

@@ -21,6 +21,9 @@ def main() -> None:
     threads = min(spec.get("threads", 1), os.cpu_count() or 1)
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    # Numba would keep a compiled function after an edit to what it uses from another file.
+    compiled = Path(os.environ.get("NUMBA_CACHE_DIR") or ".snakemake/numba", spec["code"])
+    os.environ["NUMBA_CACHE_DIR"] = str(compiled.resolve())
     from widemargin.reproduction.fingerprint import check_imports
     from widemargin.reproduction.steps import run_step
 

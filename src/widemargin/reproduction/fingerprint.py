@@ -21,7 +21,10 @@ NOT_SOURCE = ("*__pycache__*", ".*", "*/.*", "*~", "project/*")  # project/ is a
 COMMAND_LINE = ("cli/*",)
 DRAWING = ("reporting/*", "*.md")
 DRAWING_IN_A_PAPER = ("tables*", "figures*", "claims*", "article*")
-LEARNING = ("estimators/*", "kernels/*", "modelling/*", "programs/*", "solvers/*", "training/*")
+LEARNING = tuple(
+    f"{name}/*"
+    for name in ("estimators", "formulations", "kernels", "modelling", "programs", "solvers", "training")
+)
 RECORDS = tuple(f"reporting/{name}.py" for name in ("__init__", "provenance", "records", "storage"))
 
 
