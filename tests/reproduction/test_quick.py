@@ -5,18 +5,18 @@ import json
 import os
 import re
 import shutil
-import sqlite3
 import subprocess
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
+from mlflow import MlflowClient
 
 from widemargin.reporting.exhibits import Exhibit
 from widemargin.reporting.published import read_published
 from widemargin.reporting.records import JobResult
+from widemargin.reporting.results import matches
 from widemargin.reproduction.config import declaration
 
 PROJECT = Path(__file__).parents[2]
@@ -90,11 +90,19 @@ def test_the_page_shows_every_exhibit_and_needs_no_network(quick):
 
 
 @pytest.mark.parametrize("paper", PAPERS)
-def test_mlflow_has_a_run_for_each_record_and_exhibit(quick, paper):
-    query = "SELECT count(*) FROM runs JOIN experiments e USING (experiment_id) WHERE e.name = ?"
-    with closing(sqlite3.connect(quick.folder / "mlflow.db")) as store:
-        (runs,) = store.execute(query, [f"{paper}-reduced"]).fetchone()
-    assert runs == sum(len(job.records) for job in jobs(quick, paper)) + len(declaration(paper).exhibits)
+def test_mlflow_has_each_exhibit_with_its_records_under_names_of_their_own(quick, paper):
+    client = MlflowClient(f"sqlite:///{quick.folder / 'mlflow.db'}")
+    runs = client.search_runs([client.get_experiment_by_name(f"{paper}-reduced").experiment_id])
+    assert len({run.info.run_name for run in runs}) == len(runs)
+    assert all(run.data.tags["mlflow.source.git.commit"] for run in runs)
+
+    parents = {run.data.tags["exhibit"]: run.info.run_id for run in runs if "caption" in run.data.tags}
+    logged = Counter((run.data.tags.get("mlflow.parentRunId"), run.data.tags.get("job")) for run in runs)
+    records = {job.job: len(job.records) for job in jobs(quick, paper) if job.records}
+    assert {job for _, job in logged} == {None, *records}
+    for exhibit in declaration(paper).exhibits:
+        for job, count in records.items():
+            assert logged[parents[exhibit.name], job] == count * matches(job, exhibit.needs)
 
 
 def test_cortes_learns_the_digits_and_the_identities_hold(quick):
