@@ -30,6 +30,7 @@ def test_a_file_system_without_locks_does_not_stop_a_run(tmp_path, monkeypatch, 
         (((3, 12), "Linux", "x86_64", ("glibc", "2.17")), "glibc 2.17"),
         (((3, 12), "Linux", "x86_64", ("", "")), "no glibc"),
         (((3, 12), "Darwin", "x86_64", ("", "")), "Darwin on x86_64"),
+        (((3, 12), "Darwin", "arm64", ("", ""), "11.7"), "macOS 11.7"),
     ],
 )
 def test_make_names_what_the_pins_do_not_serve(machine, reason):
@@ -38,4 +39,4 @@ def test_make_names_what_the_pins_do_not_serve(machine, reason):
 
 def test_make_accepts_what_the_pins_serve():
     assert obstacle((3, 11), "Linux", "aarch64", ("glibc", "2.28")) is None
-    assert obstacle((3, 14), "Darwin", "arm64", ("", "")) is None
+    assert obstacle((3, 14), "Darwin", "arm64", ("", ""), "12.0") is None
