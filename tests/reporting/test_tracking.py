@@ -83,10 +83,10 @@ def moved(logged, tmp_path, monkeypatch):
 
 def test_each_record_is_named_and_sits_under_every_table_that_shows_it():
     for table in ("Table 1", "Table 2"):
-        assert children(table) == {f"grid: LP, fit.C=2 ({table})", f"grid: LP, fit.C=0.5 ({table})"}
+        assert children(table) == {f"grid: fit.C=2 ({table})", f"grid: fit.C=0.5 ({table})"}
     assert children("Claims") == {"aside: QP, no. 1 (Claims)", "aside: QP, no. 2 (Claims)"}
     assert all(run.data.tags["mlflow.source.git.commit"] for run in runs().values())
-    child = runs()["grid: LP, fit.C=2 (Table 1)"].data
+    child = runs()["grid: fit.C=2 (Table 1)"].data
     assert child.params == {"seed": "0", "fit.C": "2", "method": "LP", "data": "digits (stand-in for usps)"}
     assert child.metrics == {"err___ q_0.5": 1.5, "certificate.machines": 3}
     assert (child.tags["data.checksum"], child.tags["mlflow.source.git.commit"]) == ("ab" * 32, "abc123")
@@ -100,7 +100,7 @@ def test_logging_again_changes_nothing():
 
 def test_notes_survive_and_replaced_runs_step_aside():
     client, before = tracking.local_client(), runs()
-    noted = [before[name].info.run_id for name in ("Table 1", "grid: LP, fit.C=2 (Table 1)")]
+    noted = [before[name].info.run_id for name in ("Table 1", "grid: fit.C=2 (Table 1)")]
     for run in noted:
         client.set_tag(run, "mlflow.note.content", "Ask the authors.")
     track(error=2.5, caption="Test errors.")
@@ -111,7 +111,7 @@ def test_notes_survive_and_replaced_runs_step_aside():
         found = [after[name].data for name in children(parent)]
         assert {(each.metrics["err___ q_0.5"], each.tags["current"]) for each in found} == {state}
     track()
-    assert runs()["grid: LP, fit.C=2 (Table 1)"].info.run_id == noted[1]
+    assert runs()["grid: fit.C=2 (Table 1)"].info.run_id == noted[1]
 
 
 def test_an_experiment_whose_artifacts_cannot_move_is_kept_under_another_name(tmp_path):

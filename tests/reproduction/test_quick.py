@@ -14,6 +14,7 @@ import yaml
 from mlflow import MlflowClient
 
 from widemargin.reporting.exhibits import Exhibit
+from widemargin.reporting.marks import OTHER_READING
 from widemargin.reporting.published import read_published
 from widemargin.reporting.records import JobResult
 from widemargin.reporting.results import matches
@@ -55,9 +56,10 @@ def test_a_second_run_does_nothing_and_says_what_is_missing(quick):
 def test_each_published_result_gets_one_verdict(quick, paper):
     printed = read_published(PROJECT / "config" / "published" / f"{paper}.csv")
     compared = rows(quick, "comparison.csv", paper)
-    assert Counter(
-        (row["table"], row["row"], row["column"]) for row in compared if row["published"]
-    ) == Counter((each.table, each.row, each.column) for each in printed if each.kind == "result")
+    counted = [row for row in compared if row["published"] and OTHER_READING not in row["marks"]]
+    assert Counter((row["table"], row["row"], row["column"]) for row in counted) == Counter(
+        (each.table, each.row, each.column) for each in printed if each.kind == "result"
+    )
     assert "not comparable" in {row["verdict"] for row in compared} <= {"not comparable", "not run"}
     assert all(bool(row["ours"]) == (row["verdict"] != "not run") for row in compared)
 
@@ -171,4 +173,5 @@ def test_the_reference_copy_has_every_exhibit_and_no_broken_link(quick):
             assert (page.parent / link).stat().st_size
     for paper in PAPERS:
         text = (folder / paper / "README.md").read_text(encoding="utf-8")
-        assert len(re.findall(r"^\*\*", text, re.MULTILINE)) == len(declaration(paper).exhibits)
+        headings = re.findall(r"^\*\*(?!This is a reduced run)", text, re.MULTILINE)
+        assert len(headings) == len(declaration(paper).exhibits)

@@ -206,16 +206,19 @@ def _source(commit: str) -> dict[str, str]:
 
 
 def _titles(job: JobResult) -> list[str]:
-    """A name for each record: its job, its method, and as many parameters as it takes to tell it apart."""
-    titles = [f"{job.job}: {record.method}" for record in job.records]
-    settings = [dict(_flat(record.params)) for record in job.records]
-    for name in dict.fromkeys(name for each in settings for name in each):
-        longer = [
-            f"{title}, {name}={_brief(each[name])}" if name in each else title
-            for title, each in zip(titles, settings, strict=True)
-        ]
-        if len(set(longer)) > len(set(titles)):
-            titles = longer
+    """A name for each record: its job, and what sets it apart there. The UI cuts long names short."""
+    facts = [
+        {"method": record.method} | {name: f"{name}={_brief(value)}" for name, value in _flat(record.params)}
+        for record in job.records
+    ]
+    words: list[tuple[str, ...]] = [()] * len(facts)
+    for name in dict.fromkeys(name for each in facts for name in each):
+        longer = [(*own, each[name]) if name in each else own for own, each in zip(words, facts, strict=True)]
+        if len(set(longer)) > len(set(words)):
+            words = longer
+    titles = [
+        f"{job.job}: {', '.join(own) or each['method']}" for own, each in zip(words, facts, strict=True)
+    ]
     counts = Counter(titles)
     return [title if counts[title] == 1 else f"{title}, no. {n}" for n, title in enumerate(titles, start=1)]
 
