@@ -1,4 +1,4 @@
-"""Kernel certificates, recomputed from public attributes with distances taken directly."""
+"""Certificates, recomputed from public attributes with distances taken directly."""
 
 import warnings
 from itertools import combinations
@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_classification
 from sklearn.exceptions import ConvergenceWarning
 
-from widemargin import LPSVM, KernelSVM, KernelSVMCV
+from widemargin import LPSVM, KernelSVM, KernelSVMCV, LinearSVM, LqSVM, ProjectedSVM
 
 
 def direct_kernel(kernel, A, B):
@@ -199,3 +199,37 @@ def test_very_sparse_data_with_far_clusters():
 def test_a_problem_that_is_not_convex_claims_no_lower_bound():
     X, y = make_classification(100, random_state=0)
     assert KernelSVM(kernel="poly", coef0=-1).fit(X, y).certificate_[0].gap is None
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::widemargin.DegenerateModelWarning")
+@settings(max_examples=60)
+@given(
+    model=st.sampled_from(
+        [
+            LinearSVM(100.0),
+            LinearSVM(1.0, "hinge"),
+            ProjectedSVM(n_components=3, random_state=0),
+            LqSVM(q=1, c=2.0),
+            LqSVM(q=3, c=2.0),
+            LPSVM(kernel="linear"),
+        ]
+    ),
+    kind=st.sampled_from(["clusters", "outliers", "units"]),
+    size=st.sampled_from([9.0, 999.0, 1e6]),
+    seed=st.integers(0, 999),
+)
+def test_a_linear_models_objective_is_that_of_its_coefficients(model, kind, size, seed):
+    X, y = awkward(kind, size, 150, 2, seed)
+    [certificate], [w] = model.fit(X, y).certificate_, model.coef_
+    margins = (2 * y - 1) * (X @ w + model.intercept_)
+    if isinstance(model, LqSVM):
+        objective = np.sum((1 - margins) ** 2) / 2 + model.c / model.q * np.sum(np.abs(w) ** model.q)
+    elif isinstance(model, LPSVM):
+        [r], costs = model.margin_, 1 / (2 * model.nu_ * np.bincount(y)[y])
+        objective = costs @ np.maximum(r - margins, 0) - r
+    else:
+        power = 2 if model.loss == "squared_hinge" else 1
+        objective = w @ w / 2 + model.C * np.sum(np.maximum(1 - margins, 0) ** power)
+    assert certificate.objective == pytest.approx(objective, rel=1e-7)
+    assert certificate.dual_objective <= objective + 1e-7 * abs(objective)
