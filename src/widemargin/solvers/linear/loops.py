@@ -11,32 +11,25 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numba import njit, uint64
 
+from widemargin.solvers.linear.prefetch import prefetch
+
 Array: TypeAlias = np.ndarray
 Columns: TypeAlias = np.ndarray | None
 
 # All that coordinate descent needs of a dual variable fits in one cache line. descent.py defines the symbols.
 FIELDS = "a", "y", "upper", "ridge", "curvature", "x_dot_centre", "t"
 VARIABLE = np.dtype([(name, "f8") for name in FIELDS], align=True)
-PRELOADED_ROWS, PRELOADED_LINES = 48, 10  # A cache line holds eight values.
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 @compiled
-def _preload(values: Array, columns: Columns, starts: Array, variables: Array, rows: Array) -> float:
-    """Bring the heads of some rows into the cache, and return a sum that keeps the reads from being dropped.
-
-    Rows in random order each wait for memory in turn. Read in one tight loop, they wait together.
-    """
-    total = 0.0
-    for i in rows:
-        total += variables[i].a + starts[i]
-    for i in rows:
-        start, stop = starts[i], starts[i + 1]
-        for line in range(PRELOADED_LINES if stop > start else 0):  # A fixed count is never mispredicted.
-            k = min(start + uint64(8 * line), stop - uint64(1))
-            total += values[k] + (0 if columns is None else columns[k])
-    return total
+def _prefetch_row(values: Array, columns: Columns, start: Any, stop: Any) -> None:
+    """Start loading the head of a row, a cache line at a time. The processor guesses the rest by itself."""
+    for k in range(start, min(stop, start + uint64(256)), uint64(8)):
+        prefetch(values, k)
+        if columns is not None:
+            prefetch(columns, k)
 
 
 @compiled
@@ -114,6 +107,8 @@ def evaluate(
     """Fill in the margins m, the multipliers a = clip(base - h m) and each class's sum of a y x."""
     for i in range(len(y)):
         start, stop = starts[i], starts[i + 1]
+        ahead = min(i + 4, len(y) - 1)
+        _prefetch_row(values, columns, starts[ahead], starts[ahead + 1])
         margins[i] = y[i] * (_dot(values, columns, start, stop, w) + b)
         a[i] = min(max(base[i] - h[i] * margins[i], 0.0), upper[i])
         if a[i] > 0:
@@ -184,8 +179,11 @@ def sweep(
     kept = 0
     growth = worst = weighted = gap = 0.0
     for place in range(len(order)):
-        if place % PRELOADED_ROWS == 0:
-            gap += 0.0 * _preload(values, columns, starts, variables, order[place : place + PRELOADED_ROWS])
+        far, near = order[min(place + 6, len(order) - 1)], order[min(place + 2, len(order) - 1)]
+        prefetch(starts, far)
+        prefetch(variables, far)
+        _prefetch_row(values, columns, starts[near], starts[near + 1])
+
         i = order[place]
         row, start, stop = variables[i], starts[i], starts[i + 1]
         if row.curvature == 0:  # It is computed on the first visit, while the row is in the cache anyway.

@@ -211,7 +211,9 @@ def _standardised(A: Matrix, below: Floats, beside: Floats | None, y: Floats) ->
         return sparse.csr_array(A * (y / unit)[:, None]), np.zeros(A.shape[1]), unit
     A = np.vstack([A, below]) if len(below) else A
     A = A if beside is None else np.hstack([A, beside])
-    origin = np.median(A[:: len(A) // 8 + 1], axis=0)  # An outlier would drag a mean far from the other rows.
+    # An outlier could drag the mean far from the other rows, so it is kept within the range of a few of them.
+    few = np.sort(A[:: len(A) // 16 + 1], axis=0)
+    origin = np.clip(A.mean(axis=0), few[len(few) // 8], few[-1 - len(few) // 8])
     A -= origin
     unit = float(max(A.max(), -A.min())) or 1.0
     A *= (y / unit)[:, None]
