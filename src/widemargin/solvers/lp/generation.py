@@ -19,7 +19,7 @@ from scipy import sparse
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.solvers.lp.designs import Design
 from widemargin.solvers.lp.interior import Block, Point, solve_block
-from widemargin.solvers.lp.problem import Bounds, Solution, class_shares, mean_distance
+from widemargin.solvers.lp.problem import OUTLYING, Bounds, Solution, class_shares, mean_distance
 from widemargin.solvers.lp.working_set import WorkingSet
 from widemargin.threads import Team
 
@@ -202,6 +202,13 @@ def _subsample(members: Indices, total: int) -> Indices:
     return members[np.arange(size) * len(members) // size]
 
 
+def _centre(A: Floats) -> Floats:
+    """Return each column's mean, or its median where an outlier has dragged the mean away."""
+    few, mean = np.sort(A[:: len(A) // 16 + 1], axis=0), A.mean(axis=0)
+    median, spread = few[len(few) // 2], few[-1 - len(few) // 8] - few[len(few) // 8]
+    return np.where((spread > 0) & (np.abs(mean - median) > OUTLYING * spread), median, mean)
+
+
 def _standardised(A: Matrix, below: Floats, beside: Floats | None, y: Floats) -> tuple[Matrix, Floats, float]:
     """Return y (block - origin) / unit, the origin and the unit. Only b and r change as a result."""
     if sparse.issparse(A):
@@ -211,9 +218,7 @@ def _standardised(A: Matrix, below: Floats, beside: Floats | None, y: Floats) ->
         return sparse.csr_array(A * (y / unit)[:, None]), np.zeros(A.shape[1]), unit
     A = np.vstack([A, below]) if len(below) else A
     A = A if beside is None else np.hstack([A, beside])
-    # An outlier could drag the mean far from the other rows, so it is kept within the range of a few of them.
-    few = np.sort(A[:: len(A) // 16 + 1], axis=0)
-    origin = np.clip(A.mean(axis=0), few[len(few) // 8], few[-1 - len(few) // 8])
+    origin = _centre(A)
     A -= origin
     unit = float(max(A.max(), -A.min())) or 1.0
     A *= (y / unit)[:, None]
