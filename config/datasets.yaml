@@ -97,7 +97,7 @@ bladder:
   format: labelled_csv
   rows: 57
   features: 2215
-  advice: It is a comma-separated table with a header and 57 rows, with a column "label" and 2,215 gene columns.
+  advice: It is a comma-separated table with a header and 57 rows, with a column "label" and 2,215 columns of measurements.
   files:
     - name: bladder.csv
 

@@ -1,5 +1,7 @@
 """Each claim's rule, on made-up records that should make it hold, fail and stay undecided."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
@@ -32,12 +34,25 @@ def detectors(excess):
     return pair({"error": 5 + excess + SCATTER}, {"error": np.full(5, 5.0)}, "linear", noise_db=-8)
 
 
-@pytest.mark.parametrize(("excess", "expected"), [(1, "holds"), (3.15, "undecided"), (4, "fails")])
-def test_errors_may_differ_by_as_much_as_the_papers_do(outcome, excess, expected):
-    assert outcome(claims.errors_are_close, {"cdma-synchronous": detectors(excess)}) == expected
+@pytest.mark.parametrize(("excess", "expected"), [(0.5, "holds"), (0.9, "undecided"), (2, "fails")])
+def test_errors_are_close_within_one_point(outcome, excess, expected):
+    assert outcome(claims.errors_are_close, {"squares": detectors(excess)}) == expected
+    jobs = {"cdma-synchronous": detectors(excess), "cdma-asynchronous": detectors(0)}
+    assert outcome(claims.fitted_errors_are_close, jobs) == expected
 
 
-@pytest.mark.parametrize(("lp", "expected"), [(2, "holds"), (4.5, "undecided"), (9, "fails")])
+def test_the_papers_own_errors_are_close_by_that_rule(made_up):
+    errors = defaultdict(list)
+    for each in made_up("zhou2002", {}).printed:
+        if each.column.endswith("error"):
+            family = each.column.split()[0] if each.table in ("Table 4", "Table 5") else ""
+            errors[each.table, family, "LP" in each.row + each.column].append(float(each.value))
+    gaps = [np.mean(lp) - np.mean(errors[*key[:2], False]) for key, lp in errors.items() if key[2]]
+    assert len(gaps) == 7
+    assert claims.CLOSE / 2 < max(gaps) < claims.CLOSE
+
+
+@pytest.mark.parametrize(("lp", "expected"), [(1.2, "holds"), (2, "undecided"), (4, "fails")])
 def test_the_errors_of_single_fits_get_an_interval_too(outcome, lp, expected):
     fits = pair({"error": lp}, {"error": 1}, test_size=1967)
     assert outcome(claims.errors_are_close, {"digits-pyomo": fits}) == expected

@@ -110,7 +110,8 @@ DEVIATIONS = prose(
     tables here follow its layouts, and the protocol is our reading of what is left. We mend the step length,
     whose printed form does not minimise along the direction, and the angle test, which as printed would
     restart at every step. For q above 2 we halve a step that overshoots. Some of these faults may be damage
-    to our copy. The largest set, Gisette, is thinned unless the config says otherwise, as Table 5 notes.""",
+    to our copy. The largest set, Gisette, is thinned unless the config says otherwise, as Table 5 notes.
+    The bladder set's 2,215 columns are probably copy-number probes, not genes.""",
 )
 
 DISCUSSION = prose(

@@ -17,7 +17,7 @@ from widemargin.papers.liu2014.comparisons import (
 )
 from widemargin.reporting.claims import Finding, Under, claim, decide
 from widemargin.reporting.intervals import LEVEL, Interval
-from widemargin.reporting.marks import OUR_QUESTION
+from widemargin.reporting.marks import ARITHMETIC, OUR_QUESTION
 from widemargin.reporting.results import NotRun, Results
 from widemargin.reporting.verdicts import wilson
 
@@ -88,8 +88,9 @@ def searching_q_pays(results: Results) -> Finding:
 @claim(
     "A fit's time grows no faster than the square of the data's size, O(m²).",
     "growth",
+    marks=[ARITHMETIC],
     rule="Holds if an iteration's time grows as at most the power 2 of the samples and of the features. "
-    "Fails if either power is above 2.5.",
+    "Fails if either power is above 2.5. A count of the operations already settles it.",
 )
 def cost(results: Results) -> Finding:
     samples, features = (results.one(growing=name)["exponent"] for name in ("samples", "features"))

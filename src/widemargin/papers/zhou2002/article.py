@@ -19,14 +19,25 @@ CLAIMED = prose(
 )
 
 
-@paragraph("found", (*TABLES, OTHER_POWER), stand_ins=False)
+@paragraph("found", "digits-pyomo", stand_ins=False)
 def found_on_errors(results: Results, verdicts: Verdicts) -> str:
     return verdicts.say(
         "errors_are_close",
-        holds="The LP does classify nearly as well as the QP.",
-        fails="In some settings the LP classifies clearly worse than the paper allows.",
-        undecided="We cannot tell whether the LP is always as close to the QP as in the paper.",
+        holds="On points in the plane and on digits, the LP errs within one point of the QP.",
+        fails="On points in the plane or on digits, the LP errs over a point more than the QP.",
+        undecided="On points in the plane and on digits, it is undecided whether the LP errs as little.",
     )
+
+
+@paragraph("found", ("cdma-*", OTHER_POWER))
+def found_on_signals(results: Results, verdicts: Verdicts) -> str:
+    close = verdicts.say(
+        "fitted_errors_are_close",
+        holds="it keeps within a point",
+        fails="it can be over a point worse",
+        undecided="that is undecided",
+    )
+    return f"On radio signals, whose scale we had to fit to the paper, {close}."
 
 
 @paragraph("found", TABLES, stand_ins=False)

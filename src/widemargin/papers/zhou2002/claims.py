@@ -15,15 +15,15 @@ from widemargin.papers.zhou2002.pairs import (
 )
 from widemargin.reporting.claims import Finding, Under, claim, decide
 from widemargin.reporting.intervals import Interval
-from widemargin.reporting.marks import ARITHMETIC, FITTED, OUR_QUESTION, OWN_POINTS, Reading
+from widemargin.reporting.marks import ARITHMETIC, FITTED, OUR_QUESTION, OWN_POINTS
 from widemargin.reporting.results import NotRun, Results
 
 SLACK = 1e-4  # This allows for the solvers' tolerances, where the mathematics says "at least".
-
-
-def _unmarked(reading: Reading) -> Reading:
-    """A fitted reading of one table does not make a claim about all five tables fitted."""
-    return Reading(reading.choice, reading.name, main=reading.main)
+CLOSE = 1.0  # This is in points of test error.
+CLOSE_ERRORS = (
+    "For each problem, the LP's error less the QP's is averaged over its settings. Holds if every 95% "
+    f"interval lies below {CLOSE:g} point, as all of the paper's own averages do. Fails if one lies above."
+)
 
 
 def _error_gap(pair: Pair) -> Interval:
@@ -34,28 +34,46 @@ def _error_gap(pair: Pair) -> Interval:
     return Interval(lp[0] - qp[0], 2 * np.sqrt(100 * (lp[0] + qp[0]) / pair.lp["test_size"]))
 
 
+def _errors_are_close(results: Results) -> Finding:
+    by_problem: dict[str, list[Interval]] = {}
+    for pair in pairs(results):
+        by_problem.setdefault(pair.problem, []).append(_error_gap(pair))
+    if not by_problem:
+        raise NotRun("every draw gave the zero solution")
+    # A problem's settings share their test samples, so averaging them must not narrow the interval.
+    gaps = {
+        problem: Interval(*np.mean([(gap.mean, gap.reach) for gap in each], axis=0))
+        for problem, each in by_problem.items()
+    }
+    verdict = decide(
+        holds=all(gap.high < CLOSE for gap in gaps.values()),
+        fails=any(gap.low > CLOSE for gap in gaps.values()),
+    )
+    listed = "; ".join(f"{problem}, {gap:+.2f}" for problem, gap in gaps.items())
+    return verdict, f"The LP's error less the QP's, in points: {listed}."
+
+
 @claim(
-    "The LP's test error is close to the QP's.",
-    (*TABLES, OTHER_POWER),
+    "On the squares and the digits, the LP's test error is close to the QP's.",
+    ("squares", "digits-pyomo"),
     headline=True,
     stand_ins=False,
-    rule="Holds if in no setting the LP's mean error exceeds the QP's by more than it does somewhere in the "
-    "paper's own tables. Fails if in some setting the whole 95% interval of the excess does.",
+    rule=CLOSE_ERRORS,
 )
-def errors_are_close(results: Results) -> Iterator[Under]:
-    allowed = max(np.max(lp - qp) for lp, qp in published_pairs(results, "error").values())
+def errors_are_close(results: Results) -> Finding:
+    return _errors_are_close(results)
+
+
+@claim(
+    "On the spirals and in CDMA, the LP's test error is close to the QP's.",
+    ("spirals", "cdma-*", OTHER_POWER),
+    headline=True,
+    marks=[FITTED],
+    rule=CLOSE_ERRORS,
+)
+def fitted_errors_are_close(results: Results) -> Iterator[Under]:
     for reading, own in path_powers(results):
-        if gaps := {pair.name: _error_gap(pair) for pair in pairs(own)}:
-            widest = max(gaps, key=lambda name: gaps[name].mean)
-            verdict = decide(
-                holds=gaps[widest].mean <= allowed, fails=any(gap.low > allowed for gap in gaps.values())
-            )
-            evidence = (
-                f"Over {len(gaps)} settings, the LP's error less the QP's has a median of "
-                f"{np.median([gap.mean for gap in gaps.values()]):+.2f} points. It is largest on {widest}, "
-                f"at {gaps[widest]:+.2f}. The paper's own largest is {allowed:+.2f}."
-            )
-            yield Under(_unmarked(reading), (verdict, evidence))
+        yield Under(reading, _errors_are_close(own))
 
 
 @claim(

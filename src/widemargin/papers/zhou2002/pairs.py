@@ -31,11 +31,10 @@ class Pair:
     qp: Record
 
     @property
-    def name(self) -> str:
+    def problem(self) -> str:
+        """The data and the kind of detector, such as "digits" or "synchronous RBF"."""
         job = "asynchronous" if self.job == OTHER_POWER else self.job.removeprefix("cdma-").split("-")[0]
-        params = self.lp.params
-        where = f"{params['noise_db']:g} dB" if "noise_db" in params else params.get("images", "")
-        return " ".join(filter(None, [job, self.lp.method.removesuffix("LP").strip(), where]))
+        return f"{job} {self.lp.method.removesuffix('LP')}".strip()
 
     def both(self, column: str) -> np.ndarray:
         """The LP's values and the QP's, on the draws where the LP gave a classifier."""

@@ -77,7 +77,7 @@ def speed_up(results: Results) -> Iterator[Row | str]:
             solved = sum(np.isfinite(pair.qp["active_set"]).sum() for pair in found)
             tried = sum(np.nansum(pair.qp["active_set_tried"]) for pair in found)
             cells["QPs that the active set solved"] = f"{solved} of {tried:.0f}"
-            yield Row(f"{table}, {found[0].name.split()[0]}", [pair.lp for pair in found], cells)
+            yield Row(f"{table}, {found[0].problem.split()[0]}", [pair.lp for pair in found], cells)
     yield "Each ratio is a median over the table's settings. Above 1, the LP is the faster."
 
 
