@@ -40,9 +40,8 @@ def test_shared_work_scores_as_separate_fits_of_the_estimators_do(data, intercep
     seed = first_seed(ProjectedSVM(random_state=4), data)
     protocol = Protocol(seed=seed, repeats=1, C=0.1, train_size=None)
     records = list(projections.compare(data, protocol, [10, 30], folds=3))
-    accuracy = {r["k"]: r["mean_cv_accuracy"] for r in records if r.method == "drp" and not r["intercept"]}
     tabled = {r.method: r for r in records if r["tabled"] and r["intercept"] == intercept}
-    k = max(accuracy, key=accuracy.get)
+    k = max((r for r in records if r.method == "drp"), key=lambda r: r["mean_cv_accuracy"])["k"]
     assert tabled["rp"]["k"] == tabled["drp"]["k"] == k
 
     common = {"C": 0.1, "fit_intercept": intercept}

@@ -66,8 +66,9 @@ PAPER = Paper(
         "solver of the same problem, at a relative gap of 1e-4 on float32 data.",
         "The three measures": "All are computed on predicted labels, so the mean squared error is 4 times "
         "the error rate.",
-        "The best dimension": "The one with drp's highest cross-validated accuracy under the first repeat's "
-        "projection; the smallest, in a tie. A repeat's folds share one projection.",
+        "The best dimension": "The one with drp's highest cross-validated accuracy, with or without an "
+        "intercept, under the first repeat's projection; the smallest, in a tie. A repeat's folds share one "
+        "projection.",
         "Margin": "2/|w|. For rp it is 2/|z|, in the projected space, which is what (33) bounds.",
         "SMO's settings": "The paper gives no C, tolerance, dimension or rule for picking pairs. The first "
         "three are in the config, and each round pairs the worst violators of the KKT conditions.",

@@ -22,18 +22,30 @@ def _found(results: Results, verdicts: Verdicts) -> str:
     helps = verdicts.say(
         "nearer",
         data=data,
-        holds="wins accuracy back",
-        fails="loses more accuracy at some sizes of projection",
+        holds="helps at every size of projection",
+        fails="does harm at some sizes of projection",
         undecided="has no clear effect at some sizes of projection",
     )
     time = verdicts.say(
         "saves_time", data=data, holds="faster", fails="slower", undecided="not clearly faster"
     )
-    return f"On {_name(results)} the recovery {helps}, and training is {time} than on the original data."
+    (_, rp, drp), (*_, with_intercept) = (tabled(results.where(intercept=each)) for each in (False, True))
+    return (
+        f"On {_name(results)} this recovery {helps}. At the best size it takes the error from "
+        f"{rp['mean_error']:.1f}% to {drp['mean_error']:.1f}% ({with_intercept['mean_error']:.1f}% with an "
+        f"intercept), and training is {time} than with no projection."
+    )
 
 
 FOUND_ON_GISETTE = paragraph("found", "gisette")(_found)
 FOUND_ON_RCV1 = paragraph("found", "rcv1")(_found)
+
+
+@paragraph("found", "bounds")
+def found_on_theory(results: Results, verdicts: Verdicts) -> str:
+    kept = verdicts.say("recovers", holds="is kept", fails="is broken", undecided="is not always kept")
+    return f"On generated data of low rank, the paper's bound on the recovered weights {kept}."
+
 
 METHOD = prose(
     "method",
@@ -82,11 +94,7 @@ def smo(results: Results, verdicts: Verdicts) -> str:
 
 @paragraph("results", "bounds")
 def theorems(results: Results, verdicts: Verdicts) -> str:
-    kept = verdicts.say("recovers", holds="is kept", fails="is broken", undecided="is not always kept")
-    return (
-        f"On generated data, the paper's bound on drp's distance from w* {kept}. "
-        f"{verdicts.of('recovers').evidence}"
-    )
+    return f"We try the bound on drp's distance from w* on generated data. {verdicts.of('recovers').evidence}"
 
 
 DEVIATIONS = prose(
@@ -104,7 +112,8 @@ DISCUSSION = prose(
     those have low rank the theorems do not cover its experiments. Without an intercept, an error in drp's
     weights along the data's mean shifts every output alike. Accuracy can then fall while the ranking of the
     samples stays good, which is why we also show the area under the ROC curve and the model with an
-    intercept.
+    intercept. Where k is so small that the projected classes overlap, the multipliers grow, and drp's weights
+    can be far longer than w* even if they point much the same way.
 
     A Gaussian projection makes sparse data dense, so on text the projected problem can be the larger one.
     The paper leaves other projections and nonlinear kernels as future work. ProjectedSVM offers a sparse

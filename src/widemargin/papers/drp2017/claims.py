@@ -17,6 +17,7 @@ from widemargin.papers.drp2017.readings import (
 )
 from widemargin.reporting.claims import Finding, Under, claim, decide
 from widemargin.reporting.intervals import Interval
+from widemargin.reporting.layout import number
 from widemargin.reporting.marks import ARITHMETIC, OWN_POINTS
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import Results
@@ -47,14 +48,14 @@ def _all_gain(gains: list[Interval]) -> bool | str:
     return decide(holds=all(gain.low > 0 for gain in gains), fails=any(gain.high < 0 for gain in gains))
 
 
-def _nearer_at_each_dimension(results: Results, measures: tuple[str, ...], spec: str) -> Finding:
+def _nearer_at_each_dimension(results: Results, measures: tuple[str, ...]) -> Finding:
     """The evidence lists the first of the `measures`."""
     full, shown = results.one(method="full"), f"mean_{measures[0]}"
     pairs = list(zip(results.where(method="rp"), results.where(method="drp"), strict=True))
     gains = [[_gain(full[name], rp[name], drp[name]) for name in measures] for rp, drp in pairs]
     verdicts = [_all_gain(each) for each in gains]
     listed = "; ".join(
-        f"{drp[shown]:{spec}} against {rp[shown]:{spec}} at k = {rp['k']:,}" for rp, drp in pairs
+        f"{number(drp[shown])} against {number(rp[shown])} at k = {rp['k']:,}" for rp, drp in pairs
     )
     return _all_gain([gain for each in gains for gain in each]), (
         f"drp is clearly the nearer at {verdicts.count(True)} of {len(pairs)} dimensions, and clearly the "
@@ -71,7 +72,7 @@ def _nearer_at_each_dimension(results: Results, measures: tuple[str, ...], spec:
 )
 def nearer(results: Results) -> Iterator[Under]:
     for reading, own in by_intercept(results):
-        verdict, evidence = _nearer_at_each_dimension(own, MEASURES, ".1f")
+        verdict, evidence = _nearer_at_each_dimension(own, MEASURES)
         full = own.one(method="full")["mean_accuracy"]
         yield Under(reading, (verdict, f"{evidence} These are percentages, and the full SVM has {full:.1f}."))
 
@@ -84,7 +85,7 @@ def nearer(results: Results) -> Iterator[Under]:
 )
 def nearer_weights(results: Results) -> Iterator[Under]:
     for reading, own in by_intercept(results):
-        yield Under(reading, _nearer_at_each_dimension(own, ("distance",), ".2f"))
+        yield Under(reading, _nearer_at_each_dimension(own, ("distance",)))
 
 
 def _is_faster(full: Record, drp: Record, solver: str) -> Iterator[Under]:
@@ -117,7 +118,9 @@ def keeps_the_margin(results: Results) -> Iterator[Under]:
     for reading, own in by_intercept(results):
         full, rp, drp = (fit["mean_margin"] for fit in tabled(own))
         factor = max(drp / full, full / drp)
-        evidence = f"drp has {drp / full:.0%} of the full margin, and rp {rp / full:.0%}."
+        evidence = (
+            f"drp has {number(100 * drp / full)}% of the full margin, and rp {number(100 * rp / full)}%."
+        )
         yield Under(reading, (decide(holds=factor <= 1.25, fails=factor > 1.5), evidence))
 
 
@@ -147,15 +150,16 @@ def smo_saves_time(results: Results) -> Iterator[Under]:
 @claim(
     "drp-SMO uses less memory than full-SMO.",
     "smo",
-    rule="Holds if it takes under 90% of full-SMO's memory, and fails if it takes more than full-SMO.",
+    marks=[ARITHMETIC],
+    rule="Holds if it takes under 90% of full-SMO's memory, and fails if it takes more than full-SMO. With "
+    "no kernel cache, the sizes of the matrices settle it.",
 )
 def smo_saves_memory(results: Results) -> Iterator[Under]:
     full, _, drp = smo_fits(results)
     for column, reading in MEMORIES.items():
         ours, theirs = drp[f"mean_{column}"], full[f"mean_{column}"]
         evidence = f"Counting {reading.name}, it takes {ours:.0f} MB against {theirs:.0f} MB."
-        finding = decide(holds=ours < 0.9 * theirs, fails=ours > theirs), evidence
-        yield Under(reading, finding, [] if reading.main else [ARITHMETIC])
+        yield Under(reading, (decide(holds=ours < 0.9 * theirs, fails=ours > theirs), evidence))
 
 
 @claim(
@@ -188,8 +192,8 @@ def _bounded(results: Results, *bounds: tuple[str, Callable[[Floats], Floats], i
     kept = np.all(room[:, applies] >= -ROUNDING, axis=0)
     full_rank = np.concatenate([fit["epsilon"] for fit in results.where(rank="full")])
     return decide(holds=kept.all(), fails=kept.mean() < 0.9), (
-        f"True in {kept.sum()} of {len(kept)} draws on low-rank data. On full-rank data the theorem needs "
-        f"epsilon below 1, which {np.sum(full_rank < 1)} of {len(full_rank)} draws have."
+        f"It is kept in {kept.sum()} of {len(kept)} draws on low-rank data. On full-rank data the theorem "
+        f"needs epsilon below 1, which {np.sum(full_rank < 1)} of {len(full_rank)} draws have."
     )
 
 

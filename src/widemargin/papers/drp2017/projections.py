@@ -79,7 +79,11 @@ def compare(data: Dataset, protocol: Protocol, dimensions: list[int], folds: int
                     )
                     certificates[method, k, model.intercept].append(certificate)
             del Z, solved  # Two projections of RCV1 at once would take a gigabyte more.
-        best = best or max(sorted(dimensions), key=lambda k: rows["drp", k, False][0]["cv_accuracy"])
+        # Without an intercept drp's accuracy can be mere noise, which must not pick the dimension.
+        best = best or max(
+            sorted(dimensions),
+            key=lambda k: max(rows["drp", k, model.intercept][0]["cv_accuracy"] for model in models),
+        )
 
     for (method, k, intercept), each in rows.items():
         params = {"k": k or width, "intercept": intercept, "tabled": k in (None, best)}

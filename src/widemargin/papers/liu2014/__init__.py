@@ -51,7 +51,8 @@ PAPER = Paper(
         "ten-fold cross-validation within the training rows. Choosing on the test rows, which is optimistic, "
         "is shown beside it. Nothing in our copy says that the authors did so.",
         "The start": "The pseudocode sets w = 1 once, so each grid point starts where the last one ended. "
-        "Starting each from w = 1 is shown beside it, with (c, q) chosen on the test rows.",
+        "Starting each from w = 1 is shown beside it. That costs far more steps, so it is run without folds "
+        "and chooses on the test rows: compare it with the other reading that does so.",
         "Ties": "Among equal cross-validated errors, the least squared residual wins, for the baseline too. "
         "Table 3 is about selection, so there the fewest features win, and q is at most 2 as in the paper.",
         "Pruning": "The paper does not name the norm, and we use the Euclidean one. As printed, a pruned "
