@@ -27,6 +27,7 @@ class Interval:
         return self.mean + self.reach
 
     def __format__(self, spec: str) -> str:
+        spec = spec.replace(".", "z.")  # A small negative number must not print as -0.0.
         ends = f"95% interval {self.low:{spec}} to {self.high:{spec}}"
         return f"{self.mean:{spec}} ({ends if np.isfinite(self.reach) else 'too few values for an interval'})"
 

@@ -1,5 +1,6 @@
 """The report's prose on this paper."""
 
+from widemargin.papers.drp2017.claims import is_nearer_by_dimension
 from widemargin.papers.drp2017.readings import smo_fits, tabled, training_seconds
 from widemargin.reporting.article import Verdicts, paragraph, prose
 from widemargin.reporting.results import Results
@@ -19,19 +20,14 @@ def _name(results: Results) -> str:
 
 def _found(results: Results, verdicts: Verdicts) -> str:
     data = results.data[0].name
-    helps = verdicts.say(
-        "nearer",
-        data=data,
-        holds="helps at every size of projection",
-        fails="does harm at some sizes of projection",
-        undecided="has no clear effect at some sizes of projection",
-    )
+    helps = is_nearer_by_dimension(results.where(intercept=False))
     time = verdicts.say(
         "saves_time", data=data, holds="faster", fails="slower", undecided="not clearly faster"
     )
     (_, rp, drp), (*_, with_intercept) = (tabled(results.where(intercept=each)) for each in (False, True))
     return (
-        f"On {_name(results)} this recovery {helps}. At the best size it takes the error from "
+        f"On {_name(results)} this clearly helps at {helps.count(True)} of {len(helps)} sizes of projection, "
+        f"and harms at {helps.count(False)}. At the best size it takes the error from "
         f"{rp['mean_error']:.1f}% to {drp['mean_error']:.1f}% ({with_intercept['mean_error']:.1f}% with an "
         f"intercept), and training is {time} than with no projection."
     )

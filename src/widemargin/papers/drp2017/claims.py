@@ -48,18 +48,24 @@ def _all_gain(gains: list[Interval]) -> bool | str:
     return decide(holds=all(gain.low > 0 for gain in gains), fails=any(gain.high < 0 for gain in gains))
 
 
+def is_nearer_by_dimension(results: Results, measures: tuple[str, ...] = MEASURES) -> list[bool | str]:
+    """Whether drp is clearly nearer than rp to the full SVM in all the `measures`, or clearly not in one."""
+    full = results.one(method="full")
+    pairs = zip(results.where(method="rp"), results.where(method="drp"), strict=True)
+    return [_all_gain([_gain(full[name], rp[name], drp[name]) for name in measures]) for rp, drp in pairs]
+
+
 def _nearer_at_each_dimension(results: Results, measures: tuple[str, ...]) -> Finding:
     """The evidence lists the first of the `measures`."""
-    full, shown = results.one(method="full"), f"mean_{measures[0]}"
-    pairs = list(zip(results.where(method="rp"), results.where(method="drp"), strict=True))
-    gains = [[_gain(full[name], rp[name], drp[name]) for name in measures] for rp, drp in pairs]
-    verdicts = [_all_gain(each) for each in gains]
+    verdicts, shown = is_nearer_by_dimension(results, measures), f"mean_{measures[0]}"
+    nearer, further = verdicts.count(True), verdicts.count(False)
     listed = "; ".join(
-        f"{number(drp[shown])} against {number(rp[shown])} at k = {rp['k']:,}" for rp, drp in pairs
+        f"{number(drp[shown])} against {number(rp[shown])} at k = {rp['k']:,}"
+        for rp, drp in zip(results.where(method="rp"), results.where(method="drp"), strict=True)
     )
-    return _all_gain([gain for each in gains for gain in each]), (
-        f"drp is clearly the nearer at {verdicts.count(True)} of {len(pairs)} dimensions, and clearly the "
-        f"further at {verdicts.count(False)}. Its {measures[0]} against rp's is {listed}."
+    return decide(holds=nearer == len(verdicts), fails=further), (
+        f"drp is clearly the nearer at {nearer} of {len(verdicts)} dimensions, and clearly the further at "
+        f"{further}. Its {measures[0]} against rp's is {listed}."
     )
 
 

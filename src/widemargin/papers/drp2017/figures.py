@@ -1,4 +1,4 @@
-"""Figures 2 to 4, and the bounds."""
+"""Figures 2 to 4, the distance from w*, and the bounds."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from widemargin.arrays import Floats
 from widemargin.papers.drp2017 import theory
@@ -48,7 +49,9 @@ def distance(results: Results) -> Figure:
             means = [fit[f"mean_{measure}"] for fit in fits]
             axes.plot([fit["k"] for fit in fits], means, "--", label="drp with an intercept", **series(2))
             axes.set_title(str(job.data))
-        panels[0].set_yscale("symlog", linthresh=1)
+        panels[0].set_yscale("log")
+        panels[0].yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        panels[0].yaxis.set_minor_formatter("")
         panels[0].yaxis.set_major_formatter("{x:g}")
     figure.legend(
         *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, title=_repeats(results)
@@ -106,7 +109,7 @@ def bounds(results: Results) -> Figure:
                 limits = np.array([bound(fit["epsilon"]).mean() for fit in fits])
             axes.plot(dimensions, limits, "--", color=STYLES[method]["color"], label=f"bound for {method}")
         error.set(yscale="log", ylabel=r"$|w - w^*|\,/\,|w^*|$")
-        margin.set(ylim=(0, 1.4), ylabel="Squared margin / full SVM's")
+        margin.set(ylim=(0, None), ylabel="Squared margin / full SVM's")
         ball.set(ylim=(0.7, 1.7), ylabel="Squared radius / full data's")
         epsilon = np.concatenate([fit["epsilon"] for fit in fits])
         verdict = ", so the bounds that use it say nothing" * bool(epsilon.min() >= 1)

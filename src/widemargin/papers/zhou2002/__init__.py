@@ -59,7 +59,12 @@ PAPER = Paper(
             layout="transposed",
         ),
         Figure("digits_by_size", "Table 3's errors and capacities, ours and the paper's.", "digits-pyomo"),
-        Figure("detectors", "The errors of Tables 4 and 5, ours and the paper's.", ("cdma-*", OTHER_POWER)),
+        Figure(
+            "detectors",
+            "The errors of Tables 4 and 5, ours and the paper's. Our signals' scale, and the power on each "
+            "path, were fitted to these tables.",
+            ("cdma-*", OTHER_POWER),
+        ),
         Table("speed_up", "The QP's training time over the LP's, in the paper and by HiGHS.", TABLES),
         Figure("time_by_size", "Training time against the number of sixes and nines.", "digits-*"),
         Table("training_time", "Training time on sixes and nines, by each solver.", "digits-*"),

@@ -5,12 +5,13 @@ from collections import Counter
 import numpy as np
 
 from widemargin.papers.zhou2002 import OTHER_POWER, TABLES, tables
-from widemargin.papers.zhou2002.pairs import QP_METHODS, pairs, path_powers
+from widemargin.papers.zhou2002.pairs import QP_METHODS, error_gaps, pairs, path_powers
 from widemargin.reporting.article import Verdicts, paragraph, prose
 from widemargin.reporting.results import NotRun, Results
 from widemargin.reporting.tabled import judged_cells
 from widemargin.reporting.tables import Cell
-from widemargin.reporting.verdicts import AGREES, COMPARED, DIFFERS, UNDECIDED
+from widemargin.reporting.tallies import Tally
+from widemargin.reporting.verdicts import COMPARED
 
 CLAIMED = prose(
     "claimed",
@@ -29,15 +30,13 @@ def found_on_errors(results: Results, verdicts: Verdicts) -> str:
     )
 
 
-@paragraph("found", ("cdma-*", OTHER_POWER))
+@paragraph("found", "cdma-*")
 def found_on_signals(results: Results, verdicts: Verdicts) -> str:
-    close = verdicts.say(
-        "fitted_errors_are_close",
-        holds="it keeps within a point",
-        fails="it can be over a point worse",
-        undecided="that is undecided",
+    gaps = [gap.mean for gap in error_gaps(results).values()]
+    return (
+        f"On radio signals, whose scale we had to fit to the paper, the gap is {min(gaps):z.1f} to "
+        f"{max(gaps):z.1f} points."
     )
-    return f"On radio signals, whose scale we had to fit to the paper, {close}."
 
 
 @paragraph("found", TABLES, stand_ins=False)
@@ -69,11 +68,11 @@ METHOD = prose(
 
 
 def _counts(cells: list[Cell]) -> str:
+    """Such as "8 agree, 2 differ, 1 undecided"."""
     counts = Counter(cell.verdict for cell in cells if cell.verdict in COMPARED)
     if not counts:
         raise NotRun("no number was compared")
-    words = {AGREES: "agreeing", UNDECIDED: "undecided", DIFFERS: "differing"}
-    return ", ".join(f"{counts[verdict]} {word}" for verdict, word in words.items() if counts[verdict])
+    return ", ".join(Tally("", counts).number_counts().values())
 
 
 @paragraph("results", "digits-pyomo", stand_ins=False)
@@ -81,15 +80,15 @@ def digits(results: Results, verdicts: Verdicts) -> str:
     cells = judged_cells(results, tables.table3(results), "Table 3", column="* error")
     lower = sum(isinstance(cell.ours, float) and cell.ours < float(cell.published) for cell in cells)
     return (
-        f"On the digits, Table 3's error rates come out as {_counts(cells)}, and {lower} of our {len(cells)} "
-        "are below the paper's. It does not say which images it trained on, or how it normalised them."
+        f"Of Table 3's {len(cells)} error rates on digits, {_counts(cells)}. Ours is the lower in {lower} of "
+        "them. The paper does not say which images it trained on, or how it normalised them."
     )
 
 
 @paragraph("results", "cdma-synchronous")
 def synchronous(results: Results, verdicts: Verdicts) -> str:
     cells = judged_cells(results, tables.table4(results), "Table 4")
-    return f"With the signals' scale fitted to it, Table 4's errors and capacities are {_counts(cells)}."
+    return f"Of Table 4's errors and capacities, {_counts(cells)}. The signals' scale was fitted to them."
 
 
 @paragraph("results", ("cdma-asynchronous", OTHER_POWER))
@@ -105,8 +104,8 @@ def asynchronous(results: Results, verdicts: Verdicts) -> str:
             for family in ("RBF", "linear")
         )
         sentences.append(
-            f"With the {reading.name}, Table 5's numbers are {_counts(rbf)} for the RBF detectors, and "
-            f"{_counts(linear)} for the linear ones."
+            f"With the {reading.name}, of Table 5's numbers for the RBF detectors {_counts(rbf)}; of those "
+            f"for the linear ones, {_counts(linear)}."
         )
     return " ".join(sentences)
 

@@ -7,7 +7,7 @@ import numpy as np
 from widemargin.papers.zhou2002 import OTHER_POWER, TABLES
 from widemargin.papers.zhou2002.pairs import (
     QP_METHODS,
-    Pair,
+    error_gaps,
     pairs,
     path_powers,
     published_pairs,
@@ -26,25 +26,8 @@ CLOSE_ERRORS = (
 )
 
 
-def _error_gap(pair: Pair) -> Interval:
-    lp, qp = pair.both("error")
-    if len(lp) > 1:
-        return Interval.of_mean(lp - qp)
-    # For one fit of each, the counts of errors are taken as independent, which is cautious.
-    return Interval(lp[0] - qp[0], 2 * np.sqrt(100 * (lp[0] + qp[0]) / pair.lp["test_size"]))
-
-
 def _errors_are_close(results: Results) -> Finding:
-    by_problem: dict[str, list[Interval]] = {}
-    for pair in pairs(results):
-        by_problem.setdefault(pair.problem, []).append(_error_gap(pair))
-    if not by_problem:
-        raise NotRun("every draw gave the zero solution")
-    # A problem's settings share their test samples, so averaging them must not narrow the interval.
-    gaps = {
-        problem: Interval(*np.mean([(gap.mean, gap.reach) for gap in each], axis=0))
-        for problem, each in by_problem.items()
-    }
+    gaps = error_gaps(results)
     verdict = decide(
         holds=all(gap.high < CLOSE for gap in gaps.values()),
         fails=any(gap.low > CLOSE for gap in gaps.values()),
@@ -68,8 +51,8 @@ def errors_are_close(results: Results) -> Finding:
     "On the spirals and in CDMA, the LP's test error is close to the QP's.",
     ("spirals", "cdma-*", OTHER_POWER),
     headline=True,
-    marks=[FITTED],
-    rule=CLOSE_ERRORS,
+    marks=[FITTED, OWN_POINTS],
+    rule=f"{CLOSE_ERRORS} The spirals' curve and the asynchronous delays are our own.",
 )
 def fitted_errors_are_close(results: Results) -> Iterator[Under]:
     for reading, own in path_powers(results):

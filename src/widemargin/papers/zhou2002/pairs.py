@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from widemargin.papers.zhou2002 import OTHER_POWER, TABLES
+from widemargin.reporting.intervals import Interval
 from widemargin.reporting.marks import Reading
 from widemargin.reporting.records import Record
-from widemargin.reporting.results import Results
+from widemargin.reporting.results import NotRun, Results
 
 # The readings of the QP's method, by the column that holds its time.
 QP_METHODS = {
@@ -40,6 +41,14 @@ class Pair:
         """The LP's values and the QP's, on the draws where the LP gave a classifier."""
         return np.array([self.lp[column], self.qp[column]])[:, self.lp["zero"] == 0]
 
+    def error_gap(self) -> Interval:
+        """The LP's test error less the QP's, in points."""
+        lp, qp = self.both("error")
+        if len(lp) > 1:
+            return Interval.of_mean(lp - qp)
+        # For one fit of each, the counts of errors are taken as independent, which is cautious.
+        return Interval(lp[0] - qp[0], 2 * np.sqrt(100 * (lp[0] + qp[0]) / self.lp["test_size"]))
+
     def speed_up(self, qp_time: str = "solve", lp_time: str = "solve") -> float:
         """The QP's time over the LP's, as a median over draws. It is NaN if no draw solved both."""
         ratios = self.qp[qp_time] / self.lp[lp_time]
@@ -54,6 +63,20 @@ def pairs(results: Results) -> list[Pair]:
         for lp, qp in zip(job.records[::2], job.records[1::2], strict=True)
         if not lp["zero"].all()
     ]
+
+
+def error_gaps(results: Results) -> dict[str, Interval]:
+    """For each problem, the LP's test error less the QP's, as a mean over its settings."""
+    by_problem: dict[str, list[Interval]] = {}
+    for pair in pairs(results):
+        by_problem.setdefault(pair.problem, []).append(pair.error_gap())
+    if not by_problem:
+        raise NotRun("every draw gave the zero solution")
+    # A problem's settings share their test samples, so averaging them must not narrow the interval.
+    return {
+        problem: Interval(*np.mean([(gap.mean, gap.reach) for gap in gaps], axis=0))
+        for problem, gaps in by_problem.items()
+    }
 
 
 def path_powers(results: Results) -> Iterator[tuple[Reading, Results]]:
