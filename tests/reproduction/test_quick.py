@@ -64,11 +64,26 @@ def test_each_published_result_gets_one_verdict(quick, paper):
     assert all(bool(row["ours"]) == (row["verdict"] != "not run") for row in compared)
 
 
+# Theorems hold at any size, and a claim about the paper's own data cannot be tested on stand-ins.
+KNOWN_VERDICTS = {
+    "cortes1995": {
+        "holds": ["identities", "chunking", "unique", "permutation"],
+        "not tested": ["nist_error"],
+    },
+    "zhou2002": {"holds": ["larger_capacity", "margins_are_equivalent"]},
+    "liu2014": {"not tested": ["beats_l2", "selects_features"]},
+    "drp2017": {"holds": ["recovers", "rp_does_not_recover", "margin_is_bounded", "ball_is_bounded"]},
+}
+
+
 @pytest.mark.parametrize("paper", PAPERS)
 def test_claims_are_judged(quick, paper):
     claims = rows(quick, "claims.csv", paper)
     assert all(row["evidence"] for row in claims)
-    assert {row["verdict"] for row in claims} & {"holds", "fails"}
+    assert all(row["verdict"] != "fails" for row in claims if "our question" not in row["marks"])
+    for verdict, names in KNOWN_VERDICTS.get(paper, {}).items():
+        found = {(row["name"], row["verdict"]) for row in claims if row["name"] in names}
+        assert found == {(name, verdict) for name in names}
 
 
 @pytest.mark.parametrize("paper", PAPERS)
@@ -107,7 +122,7 @@ def test_mlflow_has_each_exhibit_with_its_records_under_names_of_their_own(quick
             assert logged[parents[exhibit.name], job] == count * matches(job, exhibit.needs)
 
 
-def test_cortes_learns_the_digits_and_the_identities_hold(quick):
+def test_cortes_learns_the_digits(quick):
     errors = {
         job.job: job.records[0]["error_percent"]
         for job in jobs(quick, "cortes1995")
@@ -115,11 +130,6 @@ def test_cortes_learns_the_digits_and_the_identities_hold(quick):
     }
     assert errors["usps-degree2"] < 10
     assert errors["mnist"] < 20
-    verdicts = {row["claim"]: row["verdict"] for row in rows(quick, "claims.csv", "cortes1995")}
-    theorems = [
-        verdict for text, verdict in verdicts.items() if re.search(r"w\.w|Chunking|unique|shuffle", text)
-    ]
-    assert theorems == ["holds"] * 4
 
 
 def test_a_timed_job_runs_alone(quick):

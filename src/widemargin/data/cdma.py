@@ -39,13 +39,31 @@ class Channel:
     ----------
     signatures : ndarray of shape (n_bits, 31)
         The chips that each bit adds when it is +1. The first is the wanted bit.
+
+    Examples
+    --------
+    >>> channel = Channel.synchronous(powers_db=[0, 10, 20])
+    >>> X, y = channel.transmit(200, noise_db=-16, seed=0)
+    >>> bool(np.all(np.sign(X @ channel.mmse(noise_db=-16)) == y))
+    True
     """
 
     signatures: np.ndarray
 
     @classmethod
     def synchronous(cls, powers_db: Sequence[float]) -> Self:
-        """Users whose bits begin together. The first is the wanted one."""
+        """Users whose bits begin together.
+
+        Parameters
+        ----------
+        powers_db : list of float
+            Each user's power. The first user is the wanted one.
+
+        Returns
+        -------
+        Channel
+            With one signature for each user.
+        """
         return cls(_spread(powers_db))
 
     @classmethod
@@ -98,35 +116,116 @@ class Channel:
         return cls(np.vstack(np.hsplit(spans, 2)))
 
     def transmit(self, size: int, noise_db: float, seed: Seed = None) -> tuple[np.ndarray, np.ndarray]:
-        """`size` independent windows: X of shape (size, 31), and the wanted bits y, which are +-1."""
+        """Send random bits, each in a window of its own.
+
+        Parameters
+        ----------
+        size : int
+            How many windows.
+        noise_db : float
+            The noise's power, relative to the energy in a bit of power 1.
+        seed : int, Generator or None
+            Draws the bits and the noise.
+
+        Returns
+        -------
+        X : ndarray of shape (size, 31)
+            The chips received.
+        y : ndarray of shape (size,)
+            The wanted bits, which are +-1.
+        """
         return self.receive(*self.draw(size, seed), noise_db)
 
     def draw(self, size: int, seed: Seed = None) -> tuple[np.ndarray, np.ndarray]:
-        """Random bits, and noise of unit variance, for `receive`."""
+        """Draw bits and noise for `receive`, which can then use them at several noise levels.
+
+        Parameters
+        ----------
+        size : int
+            How many windows.
+        seed : int, Generator or None
+            Draws the bits and the noise.
+
+        Returns
+        -------
+        bits : ndarray of shape (size, n_bits)
+            Each is +-1.
+        noise : ndarray of shape (size, 31)
+            Gaussian, with unit variance.
+        """
         random = np.random.default_rng(seed)
         bits = random.choice(np.array([-1, 1], np.int8), (size, len(self.signatures)))
         return bits, random.standard_normal((size, CHIPS), np.float32)
 
     def receive(self, bits: np.ndarray, noise: np.ndarray, noise_db: float) -> tuple[np.ndarray, np.ndarray]:
-        """X and y for these bits, with this noise scaled to `noise_db`."""
+        """Send these bits, with this noise scaled to `noise_db`.
+
+        Parameters
+        ----------
+        bits, noise : ndarray
+            As `draw` returns them.
+        noise_db : float
+            The noise's power, relative to the energy in a bit of power 1.
+
+        Returns
+        -------
+        X : ndarray of shape (size, 31)
+            The chips received.
+        y : ndarray of shape (size,)
+            The wanted bits, which are +-1.
+        """
         X = bits @ self.signatures + noise_deviation(noise_db) * noise.astype(np.float64)
         return X, bits[:, 0].astype(int)
 
     def matched_filter(self) -> np.ndarray:
-        """The w of the detector sign(w.x) that ignores the other bits."""
+        """The detector that ignores the other bits.
+
+        Returns
+        -------
+        ndarray of shape (31,)
+            The w of the detector sign(w.x).
+        """
         return self.signatures[0]
 
     def decorrelator(self) -> np.ndarray:
-        """The w that cancels the other bits, whatever that does to the noise."""
+        """The detector that cancels the other bits, whatever that does to the noise.
+
+        Returns
+        -------
+        ndarray of shape (31,)
+            The w of the detector sign(w.x).
+        """
         return np.linalg.pinv(self.signatures)[:, 0]
 
     def mmse(self, noise_db: float) -> np.ndarray:
-        """The w for which w.x is nearest to the wanted bit, in mean square."""
+        """The detector whose w.x is nearest to the wanted bit, in mean square.
+
+        Parameters
+        ----------
+        noise_db : float
+            The noise's power, relative to the energy in a bit of power 1.
+
+        Returns
+        -------
+        ndarray of shape (31,)
+            The w of the detector sign(w.x).
+        """
         covariance = self.signatures.T @ self.signatures + noise_deviation(noise_db) ** 2 * np.eye(CHIPS)
         return np.linalg.solve(covariance, self.signatures[0])
 
     def single_user_bound(self, noise_db: float) -> float:
-        """The least error rate from one window if every other bit were known: Q(|signature| / deviation)."""
+        """The least error rate from one window if every other bit were known.
+
+        Parameters
+        ----------
+        noise_db : float
+            The noise's power, relative to the energy in a bit of power 1.
+
+        Returns
+        -------
+        float
+            Q(|signature| / the noise's deviation).
+        """
         return math.erfc(np.linalg.norm(self.signatures[0]) / noise_deviation(noise_db) / math.sqrt(2)) / 2
 
 
