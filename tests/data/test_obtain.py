@@ -3,9 +3,11 @@
 import bz2
 import doctest
 import gzip
+import hashlib
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -16,7 +18,7 @@ from scipy import sparse
 from scipy.io import savemat
 from sklearn.svm import SVC
 
-from widemargin.data.catalogue import Sources, catalogue, local_state
+from widemargin.data.catalogue import Sources, catalogue, local_state, receipt
 from widemargin.data.dataset import Dataset
 from widemargin.data.formats import PARSERS
 from widemargin.data.obtain import FetchFailed, Unavailable, obtain
@@ -172,3 +174,17 @@ def test_the_catalogue_refers_only_to_what_exists():
 def test_the_catalogue_loads_without_numpy():
     code = "import sys, widemargin.data.catalogue as c; c.catalogue(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_download_of_the_wrong_shape_is_not_kept_but_a_users_file_is(supply, sources):
+    contents = b"-1 1:1\n", b"1 2:1\n"
+    supply("gisette_scale", *contents)
+    sources.mirror.rename(sources.cache)
+    downloaded, replaced = (
+        sources.cache / "gisette_scale" / file.name for file in catalogue()["gisette_scale"].files
+    )
+    for path in (downloaded, replaced):
+        receipt(path).write_text(f"{hashlib.sha256(contents[0]).hexdigest()} an-address\n")
+    with pytest.raises(FetchFailed, match=r"\(1, 1, 4\), not \(2, 1, 4\)"):
+        obtain("gisette_scale", replace(sources, strict=True))
+    assert (downloaded.exists(), replaced.exists()) == (False, True)

@@ -64,6 +64,13 @@ def fetch(name: str, file: File, sources: Sources) -> tuple[Path, str]:
     raise Missing(f"{name}/{file.name}: {'; '.join(failures)}", passing)
 
 
+def discard_download(path: Path, checksum: str) -> None:
+    """Delete a file that proved wrong, so that it can be fetched again. One that a user supplied stays."""
+    if receipt(path).exists() and receipt(path).read_text().startswith(checksum):
+        path.unlink()
+        receipt(path).unlink()
+
+
 def _checksum(path: Path, file: File) -> str:
     try:
         with open_content(path) as content:

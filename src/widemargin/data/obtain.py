@@ -8,7 +8,7 @@ from scipy import sparse
 
 from widemargin.data.catalogue import Sources, entry
 from widemargin.data.dataset import Dataset
-from widemargin.data.fetch import Missing, fetch
+from widemargin.data.fetch import Missing, discard_download, fetch
 from widemargin.data.formats import PARSERS, Arrays
 
 
@@ -125,15 +125,20 @@ def _parse(name: str, sources: Sources) -> tuple[Arrays, str]:
     inputs = [*found, *found_files]
     try:
         arrays = PARSERS[wanted.format](wanted, *(content for content, _ in inputs))
-    except ValueError as error:  # only files without a known checksum get this far in a bad state
+        _check_shape(arrays, (wanted.rows, wanted.test_rows, wanted.features))
+    except ValueError as error:
+        for file, copy in zip(wanted.files, found_files, strict=True):
+            if file.sha256 is None:  # Only a file without a known checksum gets this far in a bad state.
+                discard_download(*copy)
         raise Missing(f"the files in {name}/ cannot be read: {error}") from error
-
-    shape = (arrays.X.shape[0], 0 if arrays.X_test is None else arrays.X_test.shape[0], arrays.X.shape[1])
-    expected = (wanted.rows, wanted.test_rows, wanted.features)
-    if shape != expected:
-        raise Missing(f"the files in {name}/ have (rows, test rows, features) = {shape}, not {expected}")
     content = " ".join(checksum for _, checksum in inputs).encode() or arrays.X.tobytes()
     return arrays, hashlib.sha256(content).hexdigest()
+
+
+def _check_shape(arrays: Arrays, expected: tuple[int, int, int]) -> None:
+    shape = (arrays.X.shape[0], 0 if arrays.X_test is None else arrays.X_test.shape[0], arrays.X.shape[1])
+    if shape != expected:
+        raise ValueError(f"they have (rows, test rows, features) = {shape}, not {expected}")
 
 
 def _by_rows(X: np.ndarray | sparse.csr_matrix) -> np.ndarray | sparse.csr_matrix:
