@@ -1,10 +1,12 @@
 """What every estimator promises, whatever its method."""
 
+import gc
 import json
 import pickle
 import subprocess
 import sys
 import time
+import tracemalloc
 from threading import get_ident
 
 import numpy as np
@@ -164,6 +166,19 @@ def test_a_model_file_holds_the_fit_whatever_was_set_since(estimator, blobs, tmp
     assert json.dumps(loaded.estimator.get_params()) == json.dumps(parameters)
     assert_allclose(loaded.decision_function(X), scores, atol=1e-10)
     assert_array_equal(estimator.decision_function(X), scores)
+
+
+def test_a_fit_frees_its_memory_without_waiting_for_the_garbage_collector(estimator):
+    X, y = make_classification(600 if "CV" in repr(estimator) else 2000, 30, class_sep=2, random_state=0)
+    clone(estimator).fit(X, y).predict(X)  # This loads the compiled code.
+    gc.disable()
+    tracemalloc.start()
+    try:
+        clone(estimator).fit(X, y).predict(X)
+        assert tracemalloc.get_traced_memory()[0] < 100_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_warns_when_stopped_early(estimator):

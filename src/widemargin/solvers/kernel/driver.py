@@ -14,7 +14,7 @@ from widemargin.solvers.kernel.problem import DualProblem
 from widemargin.solvers.kernel.solution import DualSolution
 from widemargin.solvers.kernel.stopping import OutgrewFloat32Error
 from widemargin.solvers.kernel.verification import verify
-from widemargin.solvers.kernel.workspace import Optimiser, Workspace
+from widemargin.solvers.kernel.workspace import Workspace
 
 FLOAT32_ATTEMPTS = 4  # The outputs are summed anew at most this often before float32 is given up.
 VERIFICATIONS = 4  # The last of these follows steps in float64.
@@ -79,7 +79,7 @@ def solve(
     for attempt in range(1, VERIFICATIONS + 1):
         if attempt == VERIFICATIONS and optimiser.is_float32:
             optimiser.switch_to_float64()
-        _optimise(optimiser, unfinished, aims)
+        _optimise(workspace, unfinished, aims)
         beta = state.variables.beta
         if certify:
             errors = np.where(
@@ -101,9 +101,9 @@ def solve(
     return solution
 
 
-def _optimise(optimiser: Optimiser, machines: Mask, tols: Floats) -> None:
+def _optimise(workspace: Workspace, machines: Mask, tols: Floats) -> None:
     """Run the decomposition on these machines until noise no longer stands between them and `tols`."""
-    workspace = optimiser.workspace
+    optimiser = workspace.optimiser
 
     def run(some: Mask) -> None:
         optimiser.decomposition.run(np.flatnonzero(some), tols, _max_steps(workspace), workspace.progress)

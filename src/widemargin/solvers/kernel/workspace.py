@@ -1,6 +1,6 @@
 """What lasts from one solve to the next: the kernel matrix, its cached rows and the last point."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -112,7 +112,8 @@ class Workspace:
 
     def _optimiser_for(self, problem: DualProblem, tol: float) -> "Optimiser":
         if not hasattr(self, "optimiser") or self.optimiser.state.layout.rows is not problem.rows:
-            self.optimiser: Optimiser = Optimiser(self, Layout(problem, self.X.shape[0]), tol)
+            # It gets a copy of the settings. A cycle would keep the cache until Python next collects garbage.
+            self.optimiser: Optimiser = Optimiser(replace(self), Layout(problem, self.X.shape[0]), tol)
         return self.optimiser
 
 
