@@ -95,7 +95,7 @@ def test_each_row_of_a_search_is_that_fits_errors():
         assert row["kept"] == np.count_nonzero(model.coef_[0, :-1])
 
 
-@pytest.mark.parametrize("solve", [grids.carried, grids.restarted])
+@pytest.mark.parametrize("solve", [grids.carried, grids.frozen, grids.restarted])
 @pytest.mark.parametrize(("shape", "zeros"), [((40, 60), 0), ((200, 8), 0), ((80, 60), 0.95)])
 def test_the_papers_way_reaches_the_fast_ways_optimum_on_wide_tall_and_sparse_data(solve, shape, zeros):
     data = noise(*shape)
@@ -124,3 +124,11 @@ def test_the_test_rows_play_no_part_in_the_papers_choice():
     ]
     assert len({chosen(each, BY_FOLDS) for each in searches}) == 1
     assert len({chosen(each, BY_TEST_ROWS) for each in searches}) == 2
+
+
+def test_a_pruned_weight_comes_back_only_as_printed():
+    parts = split(noise(), TASK, 0)
+    printed, frozen = (
+        search_grid(each, parts, [], [4.0], [0.2, 1.8])["kept"] for each in (grids.carried, grids.frozen)
+    )
+    assert frozen[1] <= frozen[0] < printed[1]

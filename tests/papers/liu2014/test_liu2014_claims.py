@@ -19,7 +19,7 @@ def searched(points, l2=20, name="toy", data=GENERATED):
     sizes = {"features": 100, "train_size": 3 * TEST_SIZE, "test_size": TEST_SIZE}
     grids = [
         Record(method, {"set": name}, sizes, rows, {"wrong": wrong}, data=data)
-        for method in ("carried", "restarted", "fast")
+        for method in ("carried", "restarted", "frozen", "fast")
     ]
     return [
         *grids,

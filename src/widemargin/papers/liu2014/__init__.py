@@ -55,8 +55,10 @@ PAPER = Paper(
         "and chooses on the test rows: compare it with the other reading that does so.",
         "Ties": "Among equal cross-validated errors, the least squared residual wins, for the baseline too. "
         "Table 3 is about selection, so there the fewest features win, and q is at most 2 as in the paper.",
-        "Pruning": "The paper does not name the norm, and we use the Euclidean one. As printed, a pruned "
-        "weight has no penalty in the next step, and may come back.",
+        "Pruned weights": "As printed, a pruned weight has no penalty in the next step, and may come back. "
+        "For q below 2 the limit of that penalty is infinite, so on the cancers we also keep it at zero.",
+        "The pruning norm": "The paper does not name it, and we use the Euclidean one. The 1-norm would "
+        "prune more.",
         "Two classes": "The named pair of people for the faces; else the largest class against the rest.",
         "Splits": "The cancers are split 3:1 at random, several times. The other sets keep their own test "
         "part, or are split once.",

@@ -3,9 +3,19 @@
 import numpy as np
 
 from widemargin.papers.liu2014 import CANCERS, SEARCHES
-from widemargin.papers.liu2014.comparisons import FAST, PAPERS_WAY, WAYS, baselines, percent_wrong, sets
-from widemargin.papers.liu2014.tables import over_grid
+from widemargin.papers.liu2014.comparisons import (
+    FAST,
+    FROZEN,
+    PAPERS_WAY,
+    WAYS,
+    baselines,
+    percent_wrong,
+    sets,
+)
+from widemargin.papers.liu2014.tables import BANDS, VARIANTS, over_grid
 from widemargin.reporting.article import Verdicts, paragraph, prose
+from widemargin.reporting.claims import FAILS, HOLDS
+from widemargin.reporting.layout import number
 from widemargin.reporting.results import Results
 
 CLAIMED = prose(
@@ -27,19 +37,22 @@ def found_on_accuracy(results: Results, verdicts: Verdicts) -> str:
     l2 = np.mean([percent_wrong(baselines(results, name)).mean() for name in sets(results)])
     count = len(sets(results))
     return (
-        f"Tuned by cross-validation, {than}: {lq:.1f}% against {l2:.1f}% on average over {count} of the "
-        "paper's data sets. Our copy has lost the paper's own numbers."
+        f"With both tuned by cross-validation, {than}: {lq:.1f}% against {l2:.1f}% on average over {count} "
+        "of the paper's data sets. Our copy has lost the paper's own numbers."
     )
 
 
 @paragraph("found", CANCERS, stand_ins=False)
 def found_on_selection(results: Results, verdicts: Verdicts) -> str:
-    return verdicts.say(
+    printed = verdicts.say(
         "selects_features",
-        holds="Its best model usually drops most genes.",
-        fails="Its best model usually keeps most genes.",
-        undecided="Whether its best model usually drops most genes is undecided.",
+        holds="As printed, its best model usually drops most genes",
+        fails="As printed, its best model usually keeps most genes",
+        undecided="As printed, we cannot tell whether its best model usually drops most genes",
     )
+    frozen = verdicts.of("selects_features", reading=FROZEN.reading.name).verdict
+    then = {HOLDS: "it drops most", FAILS: "it keeps most"}.get(frozen, "that is undecided")
+    return f"{printed}; if a dropped gene cannot come back, {then}."
 
 
 METHOD = prose(
@@ -78,30 +91,31 @@ def pooled_errors(results: Results, verdicts: Verdicts) -> str:
     )
 
 
+@paragraph("results", CANCERS, stand_ins=False)
+def selection(results: Results, verdicts: Verdicts) -> str:
+    frozen = verdicts.of("selects_features", reading=FROZEN.reading.name)
+    return (
+        f"Table 3(a)'s model should drop most genes. {verdicts.of('selects_features').evidence} If pruned "
+        f"weights cannot come back, the figures are these. {frozen.evidence}"
+    )
+
+
 @paragraph("results", CANCERS)
 def convergence(results: Results, verdicts: Verdicts) -> str:
-    carried, restarted, fast = (
-        {
-            key: np.concatenate([over_grid(results, name, method)[key].ravel() for name in sets(results)])
-            for key in ("q", "objective")
-        }
-        for method in ("carried", "restarted", FAST.method)
-    )
-    bands = {
-        "below 1": fast["q"] < 1,
-        "from 1 to 2": (fast["q"] >= 1) & (fast["q"] <= 2),
-        "above 2": fast["q"] > 2,
-    }
-    parts = [
-        "{:,.1f} for q {} ({:,.1f} if restarted)".format(
-            np.median((carried["objective"] / fast["objective"])[band]),
-            label,
-            np.median((restarted["objective"] / fast["objective"])[band]),
-        )
-        for label, band in bands.items()
-        if band.any()
-    ]
-    return f"On the cancers, the paper's objective over our fast solver's has a median of {', '.join(parts)}."
+    def pooled(method: str, column: str) -> np.ndarray:
+        return np.concatenate([over_grid(results, name, method)[column].ravel() for name in sets(results)])
+
+    q, least = pooled(FAST.method, "q"), pooled(FAST.method, "objective")
+    sentences = []
+    for label, (above, most) in BANDS.items():
+        if (band := (q > above) & (q <= most)).any():
+            ratios = (
+                f"{number(np.median((pooled(method, 'objective') / least)[band]))} {title}"
+                for method, title in VARIANTS.items()
+            )
+            sentences.append(f"For {label} it is {', '.join(ratios)}.")
+    opening = "On the cancers, we take the median of the paper's objective over our fast solver's."
+    return " ".join([opening, *sentences])
 
 
 DEVIATIONS = prose(
@@ -122,7 +136,7 @@ DISCUSSION = prose(
     lets the test rows choose never counts.
 
     Where the paper's solver stops short of a minimum, the place depends on rounding, so another processor
-    can choose another (c, q). The verdicts rest on intervals that allow for this; single cells of the tables
-    do not. The paper's closing remarks on future work are illegible in our copy. For one's own data,
-    LqSVMCV minimises the same penalty with a faster solver that certifies its answer.""",
+    can choose another (c, q). Single cells of the tables then change, which is one reason why a verdict needs
+    a whole interval on its side. The paper's closing remarks on future work are illegible in our copy. For
+    one's own data, LqSVMCV minimises the same penalty with a faster solver that certifies its answer.""",
 )

@@ -9,6 +9,7 @@ from widemargin.papers.liu2014.comparisons import (
     FAST,
     PAPERS_WAY,
     WAYS,
+    WAYS_ON_CANCERS,
     baselines,
     excess,
     excess_over_baseline,
@@ -26,11 +27,12 @@ BELOW_ZERO = "Holds if its 95% interval lies below zero, and fails if it lies ab
 
 def _is_below_zero(excesses: dict[str, Interval], subject: str) -> Finding:
     mean = Interval.of_average(list(excesses.values()))
-    lower = ", ".join(name for name, each in excesses.items() if each.high < 0) or "none"
-    higher = ", ".join(name for name, each in excesses.items() if each.low > 0) or "none"
+    clear = ", ".join(
+        f"{name} ({each.mean:+.1f})" for name, each in excesses.items() if each.high < 0 or each.low > 0
+    )
+    alone = f"The difference is clear on {clear}." if clear else "No single set shows a clear difference."
     return decide(holds=mean.high < 0, fails=mean.low > 0), (
-        f"Over {len(excesses)} data sets, {subject} averages {mean:+.1f} points. "
-        f"Sets where it is clearly negative: {lower}. Clearly positive: {higher}."
+        f"Over {len(excesses)} data sets, {subject} averages {mean:+.1f} points. {alone}"
     )
 
 
@@ -55,7 +57,7 @@ def beats_l2(results: Results) -> Iterator[Under]:
     "the 95% interval of the share of such splits lies above a half, and fails if it lies below.",
 )
 def selects_features(results: Results) -> Iterator[Under]:
-    for way in WAYS:
+    for way in WAYS_ON_CANCERS:
         picks = {name: way.selections(results, name) for name in sets(results)}
         sparse = [0 < 2 * pick["kept"] < pick.grid["features"] for each in picks.values() for pick in each]
         low, high = wilson(float(np.mean(sparse)), len(sparse), LEVEL)

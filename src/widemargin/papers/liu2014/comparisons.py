@@ -48,6 +48,8 @@ WAYS = (
     Way(Reading("Choosing (c, q)", "on the test rows"), "carried", BY_TEST_ROWS),
     Way(Reading("The start", "restarted, on the test rows"), "restarted", BY_TEST_ROWS),
 )
+FROZEN = Way(Reading("Pruned weights", "pruned for good, by cross-validation"), "frozen", BY_FOLDS)
+WAYS_ON_CANCERS = (*WAYS, FROZEN)
 FAST = Way(Reading("", "fast solver, by cross-validation"), "fast", BY_FOLDS)
 
 

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 from widemargin.arrays import Floats
 from widemargin.papers.liu2014.comparisons import PAPERS_WAY, WAYS, baselines, excess_over_baseline, sets
-from widemargin.papers.liu2014.tables import over_grid
+from widemargin.papers.liu2014.tables import VARIANTS, over_grid
 from widemargin.reporting.intervals import Interval
 from widemargin.reporting.results import Results
 from widemargin.reporting.style import BLACK, COLOURS, VERMILION, canvas, series
 
 TOP_GENES = 15
-SOLVERS = {"carried": "as printed", "restarted": "restarted", "fast": "fast solver"}
+SOLVERS = VARIANTS | {"fast": "fast solver"}
 
 
 def lead(results: Results) -> Figure:
@@ -74,7 +74,7 @@ def _maps(
             image = axes.pcolormesh(
                 sorted(grid.log2_cs), sorted(grid.qs), surface, norm=norm, shading="nearest"
             )
-            axes.set(title=f"{name}: {title}", xlabel="log$_2$ c", ylabel="q")
+            axes.set(title=f"{name}:\n{title}", xlabel="log$_2$ c", ylabel="q")
             axes.locator_params(axis="x", integer=True)
             axes.label_outer()
         c, q = np.transpose([(pick["c"], pick["q"]) for pick in PAPERS_WAY.picks(results, name)])

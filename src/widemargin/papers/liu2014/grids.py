@@ -1,4 +1,4 @@
-"""Three ways to fit every point of the grid, each on the objective (8).
+"""Four ways to fit every point of the grid, each on the objective (8).
 
 `A` is the data with the paper's column of ones. Each row of `masks` marks the samples of one fit.
 """
@@ -35,23 +35,28 @@ def points(cs: Sequence[float], qs: Sequence[float]) -> list[tuple[float, float]
 
 
 def carried(
-    A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
+    A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float], freeze: bool = False
 ) -> Iterator[Fitted]:
     """The pseudocode as printed: w is set to 1 once, and each point starts where the last one ended."""
     chain = points(cs, qs)
     if _is_tall(A):
         for index, mask in enumerate(masks):
-            for solved in cg.reweighted_cg(*_problem(A[mask > 0], y[mask > 0]), [chain], freeze=False):
+            for solved in cg.reweighted_cg(*_problem(A[mask > 0], y[mask > 0]), [chain], freeze=freeze):
                 yield _fitted(index, solved.position, solved)
     else:
-        for solved in cg.reweighted_cg(*_problem(A, y), [chain] * len(masks), masks=masks, freeze=False):
+        for solved in cg.reweighted_cg(*_problem(A, y), [chain] * len(masks), masks=masks, freeze=freeze):
             yield _fitted(solved.chain, solved.position, solved)
+
+
+def frozen(A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]) -> Iterator[Fitted]:
+    """The same, except that a pruned weight stays zero while q is below 2."""
+    return carried(A, y, masks, cs, qs, freeze=True)
 
 
 def restarted(
     A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
 ) -> Iterator[Fitted]:
-    """The same method, with every point started from w = 1."""
+    """The printed method, with every point started from w = 1."""
     chains = [[point] for point in points(cs, qs)]
     for index, mask in enumerate(masks):
         for solved in cg.reweighted_cg(*_problem(A[mask > 0], y[mask > 0]), chains, freeze=False):

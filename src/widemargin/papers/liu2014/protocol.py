@@ -37,7 +37,8 @@ def search(
 ) -> Iterator[Record]:
     """The grid by the paper's method, carried and restarted, and the baseline.
 
-    Unless `further_qs` is None, the fast solver follows, on the grid with those values of q added.
+    Unless `further_qs` is None, two more searches follow: with pruned weights frozen, and by the fast solver
+    on the grid with those values of q added.
     """
     parts, name = split(data, task, seed), {"set": task.name}
     _seconds_of_one_fit(parts, 1.0, 2.0)  # This keeps compiling out of the times.
@@ -50,6 +51,7 @@ def search(
     yield replace(paper, params=name)
     yield replace(search_grid(grids.restarted, parts, [], grid.cs, grid.qs), params=name)
     if further_qs is not None:
+        yield replace(search_grid(grids.frozen, parts, held_out, grid.cs, grid.qs), params=name)
         yield replace(search_grid(grids.fast, parts, held_out, grid.cs, grid.qs + further_qs), params=name)
 
     machine = TunedLSSVM(baseline, folds, seed).fit(parts.X, parts.y)

@@ -1,6 +1,6 @@
 """Tables 1 to 5, the protocol, and one table beyond the paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,18 +8,22 @@ from widemargin.papers.liu2014.comparisons import (
     FAST,
     PAPERS_WAY,
     WAYS,
+    WAYS_ON_CANCERS,
     Pick,
+    Way,
     baselines,
     excess,
     percent_wrong,
     sets,
 )
+from widemargin.reporting.marks import Reading
 from widemargin.reporting.records import Record
 from widemargin.reporting.results import Results
 from widemargin.reporting.tables import Row
 from widemargin.reporting.values import Value, draws, error_rate, seconds
 
 OPTIMISTIC = "Choosing on the test rows is optimistic, and the L2 machine is never tuned so."
+VARIANTS = {"carried": "as printed", "frozen": "pruned for good", "restarted": "restarted"}
 BANDS = {"q < 1": (0, 0.999), "q = 1": (0.999, 1), "1 < q ≤ 2": (1, 2), "q > 2": (2, np.inf)}
 
 
@@ -37,7 +41,7 @@ def table1(results: Results) -> Iterator[Row | str]:
 
 def table2(results: Results) -> Iterator[Row | str]:
     for name in sets(results):
-        for way in WAYS:
+        for way in WAYS_ON_CANCERS:
             picks = way.picks(results, name)
             yield Row(name, picks[0].grid, _pair(picks) | {"error": _error(picks)}, way.reading)
     yield f"{_over_splits(results)} Choosing on the test rows is optimistic."
@@ -60,12 +64,12 @@ def table4a(results: Results) -> Iterator[Row | str]:
 
 
 def table4b(results: Results) -> Iterator[Row | str]:
-    yield from _beside_baseline(results)
+    yield from _beside_baseline(results, WAYS_ON_CANCERS)
     yield f"{_over_splits(results)} {OPTIMISTIC}"
 
 
 def table5(results: Results) -> Iterator[Row | str]:
-    yield from _beside_baseline(results)
+    yield from _beside_baseline(results, WAYS)
     yield OPTIMISTIC
     yield from _thinned(results)
 
@@ -95,21 +99,18 @@ def protocol(results: Results) -> Iterator[Row | str]:
 
 def solvers(results: Results) -> Iterator[Row | str]:
     for name in sets(results):
-        source = baselines(results, name)
-        carried, restarted, fast = (
-            over_grid(results, name, method) for method in ("carried", "restarted", FAST.method)
-        )
-        for label, (above, most) in BANDS.items():
-            if (band := (carried["q"] > above) & (carried["q"] <= most)).any():
-                cells = {
-                    "objective, as printed": np.median((carried["objective"] / fast["objective"])[band]),
-                    "objective, restarted": np.median((restarted["objective"] / fast["objective"])[band]),
-                    "stops in time, as printed (%)": 100 * carried["converged"][band].mean(),
-                    "stops in time, restarted (%)": 100 * restarted["converged"][band].mean(),
-                    "kept, as printed": np.median(carried["kept"][band]),
-                    "kept, fast solver": np.median(fast["kept"][band]),
-                }
-                yield Row(f"{name}, {label}", source, cells)
+        source, fast = baselines(results, name), over_grid(results, name, FAST.method)
+        for method, title in VARIANTS.items():
+            grid, reading = over_grid(results, name, method), Reading("", title, main=method == "carried")
+            for label, (above, most) in BANDS.items():
+                if (band := (grid["q"] > above) & (grid["q"] <= most)).any():
+                    cells = {
+                        "objective": np.median((grid["objective"] / fast["objective"])[band]),
+                        "stops in time (%)": 100 * grid["converged"][band].mean(),
+                        "features kept": np.median(grid["kept"][band]),
+                        "kept by the fast solver": np.median(fast["kept"][band]),
+                    }
+                    yield Row(f"{name}, {label}", source, cells, reading)
     yield (
         "Objectives are over the fast solver's, which is the minimum for q ≥ 1. They and the features kept "
         "are medians over the grid and the splits. To stop in time is to meet the paper's rule within its "
@@ -126,17 +127,17 @@ def over_grid(results: Results, name: str, method: str) -> dict[str, np.ndarray]
 
 def _selections(results: Results, sparsest: bool) -> Iterator[Row | str]:
     for name in sets(results):
-        for way in WAYS:
+        for way in WAYS_ON_CANCERS:
             picks = way.selections(results, name, sparsest)
             kept = {"kept": draws([pick["kept"] for pick in picks]), "of": picks[0].grid["features"]}
             yield Row(name, picks[0].grid, _pair(picks) | {"error": _error(picks)} | kept, way.reading)
     yield f"{_over_splits(results)} Only points with q ≤ 2 that keep some feature take part."
 
 
-def _beside_baseline(results: Results) -> Iterator[Row | str]:
+def _beside_baseline(results: Results, ways: Sequence[Way]) -> Iterator[Row | str]:
     for name in sets(results):
         others = baselines(results, name)
-        for way in WAYS:
+        for way in ways:
             picks = way.picks(results, name)
             more = excess(picks, others)
             errors = {"Lq error": _error(picks), "L2 error": _error(others)}
