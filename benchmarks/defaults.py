@@ -62,8 +62,13 @@ def a9a():
 # Each set's loader, the scaling that is usual for it, and the values of C and gamma to search.
 SETS = {
     "letter": (letter, StandardScaler(), [1, 3, 10, 30, 100, 300], [0.03, 0.06, 0.12, 0.25, 0.5, 1]),
-    "a9a": (a9a, FunctionTransformer(), [0.3, 1, 3, 10, 30], [0.004, 0.012, 0.04, 0.12]),
-    "skin": (skin, StandardScaler(), [1, 10, 100, 1000], [1, 4, 16, 64]),
+    "a9a": (
+        a9a,
+        FunctionTransformer(),
+        [0.3, 1, 3, 10, 30, 100, 300],
+        [0.0004, 0.0013, 0.004, 0.012, 0.04, 0.12],
+    ),
+    "skin": (skin, StandardScaler(), [1, 10, 100, 1000], [1, 4, 16, 64, 256, 1024]),
     "mnist": (mnist, FunctionTransformer(lambda X: X / 255), [1, 3, 10, 30], [0.012, 0.025, 0.05]),
 }
 

@@ -46,6 +46,14 @@ def held_out(run, table, options=""):
         np.where(np.arange(ROWS) % 7 == 0, np.nan, SORTED),
         np.where(np.arange(ROWS) == 3, 1, SORTED),
         np.where(SORTED == 0, np.array(["heart", "lung", "fall"])[draw(0, 3)], ""),
+        np.where(SORTED == 0, draw(1, 2000), np.nan),
+        np.where(SORTED == 0, draw(1, 5), 0),
+        np.where(SORTED == 0, np.array(["basal", "luminal"])[draw(0, 2)], "normal"),
+        np.linspace(0, 1, ROWS).round(4),
+        2015 + np.arange(ROWS)[::-1] / 52,
+        np.random.default_rng(0).permutation(ROWS) * 10 + 1000,
+        100_000 + 5_000 * SORTED + draw(0, 4_000),
+        44_000 + 200 * SORTED + draw(0, 200),
         np.arange(ROWS) + 1001,
         np.arange(ROWS)[::-1] * 10,
         np.cumsum(draw(1, 50)) + 70_000,
@@ -112,6 +120,8 @@ def marker(y, scale=1.0):
         noise((draw(20, 60) > 40).astype(int), marker=draw(20, 60)),
         noise((draw(20, 60) > 40).astype(int), marker=draw(20, 60)).sort_values("marker"),
         noise(draw(0, 6) % 2, marker=np.array(list("abcdef"))[draw(0, 6)]),
+        noise(np.arange(40) % 2, marker=20 + np.arange(40) // 2 + 40 * (np.arange(40) % 2)),
+        noise(T=marker(SORTED)).sort_values("T"),
         noise(np.arange(10) % 2, marker=np.arange(10) % 2),
         noise(MIXED, time=draw(1, 900)).rename(columns={"time": "marker time"}),
     ],
@@ -120,6 +130,22 @@ def test_a_real_marker_is_kept_even_if_it_separates_the_classes(prepare, table):
     samples = prepare(table)
     assert len(samples.schema.columns) == 5
     assert (samples.groups, samples.times) == (None, None)
+
+
+@pytest.mark.parametrize(("rows", "width"), [(40, 4), (120, 500)])
+def test_among_genotypes_a_flawless_one_is_a_marker_unless_named_after_the_label(prepare, rows, width):
+    y = np.arange(rows) % 2
+    table = pd.DataFrame(draw(0, 3, (rows, width))).add_prefix("rs").assign(rs2=2 * y, is_ill=1 - y)
+    samples = prepare(table.assign(label=np.array(["ill", "well"])[y]))
+    assert samples.schema.columns == list(table)[:-1]
+
+
+def test_a_whole_number_that_the_other_measurements_follow_names_no_subjects(prepare):
+    speed = draw(0, 40, 2000)
+    table = noise((speed > 25).astype(int))
+    table.iloc[:, :4] = table.iloc[:, :4] / 100 + np.sqrt(speed)[:, None]
+    samples = prepare(table.assign(speed=speed))
+    assert ("speed" in samples.schema.columns, samples.groups) == (True, None)
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer, load_digits])
@@ -142,12 +168,51 @@ def visits(name, spell, alike=True, is_sorted=False):
 
 @pytest.mark.parametrize("alike", [True, False])
 @pytest.mark.parametrize("is_sorted", [True, False])
-@pytest.mark.parametrize(("name", "spell"), [("donor", "D{}".format), ("bird", "b{}".format), ("plot", int)])
+@pytest.mark.parametrize(
+    ("name", "spell"), [("donor", "D{}".format), ("patient_id", int), ("bird", "b{}".format), ("plot", int)]
+)
 def test_subjects_are_found_by_name_or_by_content(prepare, name, spell, alike, is_sorted):
     table = visits(name, spell, alike, is_sorted)
     samples = prepare(table)
     assert name not in samples.schema.columns
     assert (pd.factorize(samples.groups)[0] == pd.factorize(table[name])[0]).all()
+
+
+@pytest.mark.parametrize(("name", "count"), [("donor", 4), ("line", 8), ("family", 30)])
+def test_a_few_subjects_with_many_rows_each_are_found(prepare, name, count):
+    subject = np.repeat(np.arange(count), 30)
+    table = noise(subject % 2, 6, **{name: [f"n{each}" for each in subject]})
+    table.iloc[:, :6] += 1.5 * np.random.default_rng(4).normal(size=(count, 6))[subject]
+    samples = prepare(table)
+    assert (samples.X.shape[1], pd.factorize(samples.groups)[0].tolist()) == (6, subject.tolist())
+
+
+@pytest.mark.parametrize("form", ["P{:02}_v{}", "TCGA-A1-{:04}-0{}A"])
+def test_subjects_are_found_at_the_start_of_the_ids(prepare, form):
+    table = visits("donor", int)
+    donors = table.pop("donor")
+    samples = prepare(table.assign(sample=[form.format(donors[row], row % 5) for row in table.index]))
+    assert (pd.factorize(samples.groups)[0] == pd.factorize(donors)[0]).all()
+
+
+def test_ids_that_start_with_a_class_or_a_plate_name_no_subjects(prepare):
+    for ids in ([f"k{y}_{i}" for i, y in enumerate(MIXED)], [f"plate{i % 15}_{i}" for i in range(ROWS)]):
+        assert prepare(noise(MIXED, sample=ids)).groups is None
+
+
+@pytest.mark.parametrize("blur", [0, 0.02])
+def test_replicates_stay_together_though_their_rows_differ(run, blur):
+    table = pd.concat([noise(MIXED[:50], 8, run=number) for number in (1, 2, 3)])
+    table.iloc[:, :8] += blur * np.random.default_rng(5).normal(size=(150, 8))
+    assert held_out(run, table.sample(frac=1, random_state=0)) < 0.7
+    assert held_out(run, table, "--shuffle") > 0.85
+
+
+def test_small_tight_classes_are_no_replicates(prepare):
+    y = np.arange(24) % 3
+    table = noise(y, 8)
+    table.iloc[:, :8] += 50 * np.random.default_rng(5).normal(size=(3, 8))[y]
+    assert prepare(table).groups is None
 
 
 def test_visits_score_as_they_do_with_group(run):
@@ -184,7 +249,7 @@ def walks(seed, days=400):
     return table.assign(label=np.where(steps[20:, 6] > steps[:days, 6], "up", "down"))
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%Y%m%d"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%Y%m%d", "%b %d, %Y", "%A, %d %B %Y"])
 def test_dated_rows_are_held_out_in_blocks_of_time_whatever_their_order(prepare, form):
     table = walks(0)
     table.insert(3, "when", pd.date_range("2020-01-01", periods=400).strftime(form))
@@ -199,6 +264,11 @@ def test_random_walks_score_as_chance_with_or_without_dates(run):
     assert np.mean([held_out(run, walks(seed).assign(date=dates)) for seed in range(3)]) < 0.6
     assert held_out(run, walks(0)) == held_out(run, walks(0).assign(t=range(400)), "--time t") < 0.7
     assert held_out(run, walks(0).assign(date=dates), "--shuffle") > 0.8
+
+
+def test_numbered_days_are_time_whatever_their_order(prepare):
+    table = walks(0).assign(day=range(400)).sample(frac=1, random_state=0)
+    assert prepare(table).times.tolist() == table["day"].tolist()
 
 
 def test_dates_that_say_nothing_of_the_label_keep_random_folds(prepare):

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
-from widemargin import LinearSVM
+from widemargin import KernelSVM, LinearSVM
 from widemargin.errors import InputError, InputWarning
 from widemargin.modelling.model_file import load_model, save_model
 from widemargin.modelling.ranges import Ranges
@@ -50,9 +50,11 @@ def predicted(run, name="new.csv", options=""):
     [
         (",,,", 3, "all of its values are missing"),
         ("NA,NA,NA,NA", 3, "all of its values are missing"),
+        (",,,", 30, "all of its values are missing"),
         ("heavy,,,", 3, "75% of its values are missing"),
         (",cm,kg,mg", 0, "text in place of its numbers"),
         ("heavy,1.8,80,20", 3, "'height' is 1.8, and was from"),
+        ("heavy,180,0,20", 3, "'weight' is 0"),
         ("heavy,180,99999,20", 3, "'weight' is 99999"),
     ],
 )
@@ -78,23 +80,89 @@ def test_a_last_row_is_a_sample_unless_it_holds_the_totals(run, new):
     assert (predicted(run)["prediction"] != "").sum() == 30
     new["build"] = "heavy"
     new.loc[30] = ["Total", *new.iloc[:, 1:].sum()]
-    new.to_csv("new.csv", index=False)
-    assert predicted(run)["note"].tolist() == [""] * 30 + ["it is a row of totals"]
+    Path("new.csv").write_text(new.to_csv(index=False) + ",,,\n")
+    notes = predicted(run)["note"].tolist()
+    assert notes == [""] * 30 + ["it is a row of totals", "all of its values are missing"]
 
 
 @pytest.mark.parametrize(
     ("name", "factor"),
-    [("height", 0.01), ("height", 1 / 2.54), ("weight", 2.2), ("dose", 1e3), ("dose", 1e-3)],
+    [
+        ("height", 0.01),
+        ("height", 1 / 2.54),
+        ("weight", 2.2),
+        ("weight", 1 / 6.35),
+        ("dose", 1e3),
+        ("dose", 1e-3),
+    ],
 )
 def test_a_column_in_other_units_is_refused_unless_allowed(run, new, name, factor):
     new[name] *= factor
     new.to_csv("new.csv", index=False)
-    assert f"'{name}' is about" in run("predict m new.csv -o out.csv", fails=True)
-    with pytest.raises(InputError, match=f"'{name}' is about"):
+    assert f"'{name}' is often about" in run("predict m new.csv -o out.csv", fails=True)
+    with pytest.raises(InputError, match=f"'{name}' is often about"):
         load_model("m").predict(new)
     with pytest.warns(InputWarning):
         labels = load_model("m").predict(new, extrapolate=True)
     assert labels.tolist() == predicted(run, options="--extrapolate")["prediction"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda new: new.assign(build=new["build"].str[0]), "'build' has none of 'average', 'heavy'"),
+        (lambda new: new.assign(height=np.nan), "'height' is empty"),
+        (lambda new: new.rename(columns={"height": "weight", "weight": "height"}), "'height' is often about"),
+    ],
+)
+def test_a_column_that_holds_something_else_is_refused_unless_allowed(run, new, change, message):
+    change(new).to_csv("new.csv", index=False)
+    assert message in run("predict m new.csv", fails=True)
+    assert (predicted(run, options="--extrapolate")["prediction"] != "").all()
+
+
+def test_other_codes_are_refused(run):
+    table = people(200, 0).assign(smokes=(np.arange(200) % 3 == 0).astype(int))
+    table.to_csv("train.csv", index=False)
+    run(f"train train.csv {QUICK}")
+    with pytest.raises(InputError, match="'smokes' is often about 2, and was from 0 to 1"):
+        load_model("m").predict(table.assign(smokes=table["smokes"] + 1))
+
+
+@pytest.mark.filterwarnings("ignore::widemargin.errors.InputWarning")
+def test_profiles_that_were_prepared_in_another_way_get_no_call(run):
+    random = np.random.default_rng(0)
+    counts = random.negative_binomial(5, 5 / (5 + random.lognormal(5, 1.5, 500)), (52, 500)).astype(float)
+    np.savez("train.npz", X=counts[:40], y=np.arange(40) % 2)
+    run(f"train train.npz {QUICK}")
+    new = counts[40:].copy()
+    new[3], new[7] = np.log2(1 + new[3]), 0
+    assert np.flatnonzero(pd.isna(load_model("m").predict(new))).tolist() == [3, 7]
+
+    np.savez("train.npz", X=np.log2(1 + counts[:40]), y=np.arange(40) % 2)
+    run(f"train train.npz {QUICK}")
+    assert not pd.isna(load_model("m").predict(np.log2(1 + counts[40:]))).any()
+    with pytest.raises(InputError, match="unlike that of training"):
+        load_model("m").predict(np.log1p(counts[40:]))
+
+
+def test_libsvm_rows_with_none_of_the_model_s_features_get_no_call(run):
+    X = 1.0 * (np.random.default_rng(0).random((40, 200)) < 0.2)
+    dump_svmlight_file(X, np.arange(40) % 2, "train", zero_based=False)
+    run(f"train train {QUICK}")
+    Path("new").write_text("1\n0 999:1\n1 3:1 11:1\n")
+    assert (predicted(run, "new")["prediction"] == "").tolist() == [True, True, False]
+
+
+def test_a_memory_map_with_a_gap_is_scored_as_the_same_array_is(tmp_path):
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    save_model(KernelSVM().fit(X, np.arange(30) % 2), tmp_path / "m")
+    X[4, 1] = np.nan
+    np.save(tmp_path / "a.npy", X)
+    with pytest.warns(InputWarning, match="row 5"):
+        mapped, plain = map(load_model(tmp_path / "m").decision_function, (tmp_path / "a.npy", X))
+    assert_allclose(mapped, plain, atol=1e-5)
+    assert np.flatnonzero(np.isnan(mapped)).tolist() == [4]
 
 
 def test_raw_values_are_refused_by_a_model_of_logarithms(run):
@@ -123,6 +191,7 @@ def test_ordinary_new_data_is_not_refused(rows, width, kind):
     assert len(ranges.far_rows(X[rows:], schema.feature_names)) <= (6 if rows < 20 else 1)
     for count in (2, 5, 12, 300):
         assert ranges.shifted_columns(X[rows : rows + count], schema.feature_names) == []
+        assert ranges.shifted_profiles(X[rows : rows + count]) == []
 
 
 def test_a_model_without_ranges_calls_no_row_that_lacks_a_number(tmp_path):

@@ -346,7 +346,7 @@ def test_prediction_keeps_rows_of_separators_and_rows_that_look_like_totals(read
     trained = read("grade,x,label\ngood,1,a\npoor,2,b\ngood,4,a\naverage,9,b\n")
     assert trained.labels.tolist() == list("abab")
     samples = read("grade,x\ngood,1\n,\n\npoor,2\naverage,1.5\n,\n", like=trained)
-    assert_array_equal(samples.X[:, 0], [1, np.nan, 2, 1.5])
+    assert_array_equal(samples.X[:, 0], [1, np.nan, 2, 1.5, np.nan])
     assert_array_equal(read("x\n1\n\n2\n\n", like=read("x,label\n1,a\n2,b\n")).X[:, 0], [1, np.nan, 2])
 
 

@@ -43,8 +43,7 @@ class Evaluation:
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from widemargin import LinearSVM
-    >>> from widemargin.modelling.evaluation import evaluate
+    >>> from widemargin import LinearSVM, evaluate
     >>> found = evaluate(LinearSVM(), *load_iris(return_X_y=True))
     >>> found.scores["n_test"].tolist()
     [30, 30, 30, 30, 30]
@@ -108,8 +107,7 @@ def evaluate(
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn.preprocessing import StandardScaler
-    >>> from widemargin import LinearSVMCV
-    >>> from widemargin.modelling.evaluation import evaluate
+    >>> from widemargin import LinearSVMCV, evaluate
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> found = evaluate(make_pipeline(StandardScaler(), LinearSVMCV(Cs=[0.01, 1])), X, y)
     >>> print(f"{found.summary().loc['auc', 'mean']:.1f}")

@@ -76,7 +76,7 @@ def stratified_folds(
 
 def resamples(y: ArrayLike, groups: ArrayLike | None = None, count: int = 40, seed: int = 0) -> list[Fold]:
     """`count` stratified draws of three quarters of the samples (or groups), each with the rest."""
-    return stratified_folds(y, groups, n_folds=4, repeats=(count + 1) // 2, seed=seed)[:count]
+    return stratified_folds(y, groups, *_rounds(count), seed)[:count]
 
 
 def stratified_sample(y: Indices, most: int, seed: int, least: int = 25) -> Indices:
@@ -131,7 +131,12 @@ class Splitter:
             groups = np.zeros(len(y), int)
             for number, (_, block) in enumerate(self.folds(y, DRAWN_BLOCKS), 1):
                 groups[block] = number
-        return Splitter(groups, None, self.seed).folds(y, 4, (count + 1) // 2)[:count]
+        return Splitter(groups, None, self.seed).folds(y, *_rounds(count))[:count]
+
+
+def _rounds(count: int) -> tuple[int, int]:
+    """The folds and repeats that give `count` draws, even if a rare class fills only two folds."""
+    return 4, (count + 1) // 2
 
 
 def _units(groups: ArrayLike | None, count: int) -> Indices:

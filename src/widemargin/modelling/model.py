@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +22,6 @@ from widemargin.readers.options import Options
 from widemargin.readers.samples import frame_samples, read_samples
 from widemargin.readers.schema import MatrixSchema, Samples, Schema, TableSchema
 
-BATCH = 2**23  # values that are scaled at a time
 MOST_NAMED = 3
 
 
@@ -126,7 +126,7 @@ class Model:
         Raises
         ------
         InputError
-            If the data lacks a feature, or a whole column is far outside its training range.
+            If the data lacks a feature, or a whole column is empty or far outside its training range.
         """
         codes = self._call_and_warn(data, extrapolate, options).codes
         labels = self.classes_[codes]
@@ -152,6 +152,13 @@ class Model:
         """
         return self._call_and_warn(data, extrapolate, options).scores
 
+    def _features(self, X: Matrix) -> Matrix:
+        """Return some rows as the estimator saw its own."""
+        if self.scaler:
+            return self.scaler.transform(X)
+        X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
+        return np.nan_to_num(X) if isinstance(X, np.memmap) else X  # Rows with gaps get no prediction.
+
     def _call_and_warn(self, data: Any, extrapolate: bool, options: dict[str, Any]) -> Calls:
         samples = self._samples(data, options)
         calls = call(self, samples, extrapolate)
@@ -168,10 +175,11 @@ class Model:
             if not isinstance(data, pd.DataFrame):
                 raise InputError("The model matches columns by name, so it needs a DataFrame or a file.")
             return frame_samples(data, self.schema)
-        X = sparse.csr_matrix(data) if sparse.issparse(data) else np.asanyarray(data)
+        # By way of COO, entries that repeat are summed.
+        X = sparse.coo_matrix(data).tocsr() if sparse.issparse(data) else np.asanyarray(data)
         if X.ndim != 2 or not X.shape[0]:
             raise InputError(f"Expected one row a sample, not an array of shape {X.shape}.")
-        X, notes = X.astype(float) if X.dtype == object else X, list[str]()
+        X, notes = X if X.dtype.kind in "biuf" else X.astype(float), list[str]()
         require_finite("The matrix", X)
         return Samples(conformed("The matrix", X, 1, self.schema, notes), self.schema, notes=notes)
 
@@ -183,15 +191,11 @@ def call(model: Model, samples: Samples, extrapolate: bool = False) -> Calls:
     rows = np.setdiff1d(np.arange(count), list(reasons))
     scores = np.full((count, len(model.classes)) if len(model.classes) > 2 else count, np.nan)
     codes = np.full(count, -1)
-    is_dense = not sparse.issparse(X) or (model.scaler and model.scaler.offset_.any())
-    step = BATCH // X.shape[1] + 1 if is_dense else count
-    for start in range(0, len(rows), step):
-        batch = rows[start : start + step]
-        features = model.scaler.transform(X[batch]) if model.scaler else X[batch]
-        if hasattr(model.estimator, "feature_names_in_"):
-            features = pd.DataFrame(features, columns=model.feature_names)
-        scores[batch] = model.estimator.decision_function(features)
-        codes[batch] = winners(scores[batch])
+    if len(rows):
+        score = partial(model.estimator.function_, n_jobs=model.estimator.n_jobs, transform=model._features)
+        # Taking rows from a memory map would copy it into memory.
+        scores[rows] = score(X)[rows] if not reasons or isinstance(X, np.memmap) else score(X[rows])
+        codes[rows] = winners(scores[rows])
     if reasons:
         named = "; ".join(
             f"{samples.row_name(row)}, as {reasons[row]}" for row in sorted(reasons)[:MOST_NAMED]
@@ -204,17 +208,18 @@ def call(model: Model, samples: Samples, extrapolate: bool = False) -> Calls:
 def _unlike_training(model: Model, samples: Samples, extrapolate: bool) -> dict[int, str]:
     if model.ranges is None:
         return {}
-    names = model.feature_names
-    if shifted := model.ranges.shifted_columns(samples.X, names):
-        more = f"; and {len(shifted) - MOST_NAMED:,} more" * (len(shifted) > MOST_NAMED)
-        problem = f"Columns are far from their training ranges: {'; '.join(shifted[:MOST_NAMED])}{more}."
+    X, names = samples.X, model.feature_names
+    odd = model.ranges.shifted_columns(X, names) + model.ranges.empty_columns(X, model.schema)
+    if odd := odd or model.ranges.shifted_profiles(X):
+        more = f"; and {len(odd) - MOST_NAMED:,} more" * (len(odd) > MOST_NAMED)
+        problem = f"The data is unlike that of training: {'; '.join(odd[:MOST_NAMED])}{more}."
         if not extrapolate:
             raise InputError(
-                f"{problem} Check their units, and that they were prepared as in training. To predict "
-                "anyway, give --extrapolate (in Python, extrapolate=True)."
+                f"{problem} Check its units and codes, and that it was prepared as in training. To "
+                "predict anyway, give --extrapolate (in Python, extrapolate=True)."
             )
         samples.note(problem)
-    far = model.ranges.far_rows(samples.X, names)
+    far = model.ranges.far_rows(X, names)
     if far and extrapolate:
         samples.note(f"Rows far outside the training ranges are predicted all the same: {len(far):,}.")
     return {} if extrapolate else far

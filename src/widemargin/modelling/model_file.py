@@ -40,11 +40,17 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
     path : str or path
         Where to write. Missing folders are made.
 
+    Raises
+    ------
+    TypeError
+        If `model` is no fitted estimator of this package. A pipeline is none.
+    ValueError
+        If its kernel is a function or is precomputed.
+
     Examples
     --------
     >>> from tempfile import TemporaryDirectory
-    >>> from widemargin import KernelSVM
-    >>> from widemargin.modelling.model_file import load_model, save_model
+    >>> from widemargin import KernelSVM, load_model, save_model
     >>> with TemporaryDirectory() as folder:
     ...     save_model(KernelSVM().fit([[0.0], [1.0]], ["no", "yes"]), f"{folder}/mine.model")
     ...     load_model(f"{folder}/mine.model").classes
@@ -98,8 +104,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Examples
     --------
     >>> from tempfile import TemporaryDirectory
-    >>> from widemargin import LinearSVM
-    >>> from widemargin.modelling.model_file import load_model, save_model
+    >>> from widemargin import LinearSVM, load_model, save_model
     >>> with TemporaryDirectory() as folder:
     ...     save_model(LinearSVM().fit([[-1.0], [1.0]], [3, 7]), f"{folder}/mine.model")
     ...     model = load_model(f"{folder}/mine.model")
@@ -184,6 +189,9 @@ def _model(document: dict[str, Any]) -> Model:
         arrays = (ranges.low, ranges.high, ranges.reach, ranges.drift, ranges.smallest)
         agreements += [array.shape == ranges.columns.shape for array in arrays]
         agreements += [_are_positions(ranges.columns, width), 0 <= ranges.most_missing <= 1]
+        file_width = len(schema.columns) if isinstance(schema, TableSchema) else width
+        agreements += [_are_positions(ranges.usually_given, file_width), 0 <= ranges.most_outside <= 1]
+        agreements += [0 <= ranges.fewest_non_zero <= width]
     if not all(agreements):
         raise ValueError("its arrays do not fit together")
     return Model(machines.restored(document, width), classes, schema, scaler, document["about"], ranges)

@@ -7,10 +7,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from widemargin.arrays import Floats, Indices, Mask, Matrix, column_moments
+from widemargin.matrix import in_best_format
 from widemargin.modelling.outliers import inlier_range
 
 WIDEST = 8  # a scaled column's range, at most: a column that is rarely non-zero would swamp the others
 OUTLIER_MARGIN = 0.25  # outliers end this share of the range beyond the rest, as they may mark a rare class
+CENTRED_FROM = 0.5  # the share of stored entries from which a sparse matrix is scaled as a dense one
 FEWEST_ALIKE = 16  # columns with one range that show a common unit, as pixels do
 
 
@@ -18,7 +20,7 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Clips the columns `clipped_` to `limits_`, fills gaps with `fill_`, and takes (x - offset_) / scale_.
 
     Dense columns are standardised, except those of 0 and 1, and columns in a common unit share one scale.
-    Sparse data stays sparse: it is only shrunk, column by column, into [-1, 1]. A sparse matrix that is over
+    Sparse data stays sparse: it is only shrunk, column by column, into [-1, 1]. A sparse matrix that is
     half full counts as dense. Columns with outliers are clipped, and so are constant ones, in which a new
     value would put a sample far from every training sample.
     """
@@ -49,7 +51,7 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return scaler
 
     def fit(self, X: Matrix, y: Any = None) -> Self:
-        X = dense_if_full(X)
+        X = in_best_format(X, CENTRED_FROM)
         self.n_features_in_ = width = X.shape[1]
         self.offset_, self.scale_ = np.zeros(width), np.ones(width)
         self.clipped_, self.limits_ = np.empty(0, np.intp), np.empty((2, 0))
@@ -110,10 +112,6 @@ class Scaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             X.data[gaps] = self.fill_[X.indices[gaps]]
         else:
             np.copyto(X, self.fill_, where=np.isnan(X))
-
-
-def dense_if_full(X: Matrix) -> Matrix:
-    return X.toarray() if sparse.issparse(X) and 2 * X.nnz > X.shape[0] * X.shape[1] else X
 
 
 def column_range(X: Matrix) -> tuple[Floats, Floats]:

@@ -83,8 +83,7 @@ def selection_stability(
     Examples
     --------
     >>> import numpy as np
-    >>> from widemargin import LqSVM
-    >>> from widemargin.modelling.stability import selection_stability
+    >>> from widemargin import LqSVM, selection_stability
     >>> X, y = np.random.default_rng(0).normal(size=(40, 20)), np.arange(40) % 2
     >>> X[:, 7] += 4 * y
     >>> selection_stability(LqSVM(n_features=1), X, y).frequencies.nlargest(1).to_dict()

@@ -30,7 +30,9 @@ is_dressed_number = re.compile(
     r"[<>=~≤≥≈$€£¥(\-+ ]*\d[\d.,' ]*([-%‰)$€£*]|[^\W\d]{1,5}(/\w+)?|°\w)?"
 ).fullmatch
 is_date = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?)([ T]\d\d?:\d\d.*)?"
+    r"([A-Za-z]{3,9},? )?"  # a day of the week
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?"
+    r"|[A-Za-z]{3,9}\.? \d\d?,? \d{4})(,?[ T]\d\d?:\d\d.*)?"
 ).fullmatch
 
 

@@ -75,8 +75,10 @@ def _faults(numbers: Numbers, numeric: list[int], first_categories: list[str]) -
     # A column with no number at all holds truth values, or is a fault that reading it will name.
     is_text = (is_word & is_number.any(axis=0)).any(axis=1) & ~is_number.any(axis=1)
     faults = dict.fromkeys(np.flatnonzero(is_text).tolist(), "it has text in place of its numbers")
-    may_be_totals = numbers.is_word[-1, 0] and len(faults) + 1 < len(is_text)
-    if may_be_totals and (row := totals_row(numbers.table)) is not None:
+    # Spreadsheets save empty rows below a row of totals.
+    end = np.flatnonzero((numbers.is_number | numbers.is_word).any(axis=1)).max(initial=0) + 1
+    may_be_totals = numbers.is_word[end - 1, 0] and len(faults) + 1 < end
+    if may_be_totals and (row := totals_row(numbers.table.only_rows(np.arange(end)))) is not None:
         (category,) = positions([numbers.table.cell(row, 0)], first_categories)
         if category < 0:  # training may have known a category such as "average"
             faults[row] = "it is a row of totals"

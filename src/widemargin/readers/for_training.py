@@ -130,7 +130,9 @@ def _assign_columns(
     undeclared = [] if table.is_transposed else [column for column in free() if column not in text | number]
     if found := roles.find_ids(table, undeclared):
         notes.append(f"Left out as ids: {some(table.names[column] for column in found)}.")
-    ids += found
+    # A subject may have several rows. Training finds such a column among the unused, and keeps them together.
+    ignored += [column for column in found if roles.repeats_subjects(table, column)]
+    ids += [column for column in found if column not in ignored]
     for column in ids:
         if column == ids[0] or folded(table.names[column]) != "name":  # people may share a name
             roles.require_distinct(table, column)

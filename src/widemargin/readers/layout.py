@@ -30,7 +30,7 @@ def read_table(
 ) -> Table:
     """The table, whose names may still be blank or repeat. `names` and `expected` are for `find_start`.
 
-    With `keep_rows`, blank rows above the last sample and a row of totals stay, as prediction needs.
+    With `keep_rows`, rows of empty cells and a row of totals stay, as prediction needs.
     """
     header_line: int | None
     if rows.header and rows.body:
@@ -54,12 +54,10 @@ def read_table(
         frozenset(rows.categories),
         has_samples_in_columns=rows.annotations is not None,
     )
-    if rows.are_all_samples:
+    if rows.are_all_samples or keep_rows:
         return table
-    if (is_blank := table.blank_rows()).any():
-        filled = np.flatnonzero(~is_blank)
-        table = table.only_rows(np.arange(filled.max(initial=0) + 1) if keep_rows else filled)
-    if not keep_rows and (row := totals_row(table)) is not None:
+    table = table.only_rows(np.flatnonzero(~table.blank_rows()))
+    if (row := totals_row(table)) is not None:
         notes.append(f"Skipped as a row of totals: {table.row_place(row)}.")
         table = replace(table, rows=table.rows[:row])
     return table

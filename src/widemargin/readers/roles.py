@@ -25,6 +25,10 @@ HEADER_NAMES = frozenset(
 _ends_in_id = re.compile(
     r"(?i:[ _.-]id|^(sample|subject|patient)[ _.]?(id|name|no|number))$|[a-z]I[Dd]$"
 ).search
+is_named_as_subject = re.compile(
+    r"(?i)(donor|patient|subject|subj|participant|person|individual|volunteer|animal|mouse|rat|speaker|writer"
+    r"|user|customer|client|specimen)[ _.-]?(id|no\.?|nr|num|number|code|name|#)?"
+).fullmatch
 
 
 def objection_to_classes(labels: Iterable[str]) -> str | None:
@@ -162,6 +166,12 @@ def _identifies(words: list[str], is_nameless: bool) -> bool:
     values = np.array(list(map(int, words)))
     is_packed, is_rising = np.ptp(values) < 2 * count, (np.diff(values) > 0).all()
     return bool(np.ptp(values) == count - 1 or (count >= 20 and (is_packed or is_rising)))
+
+
+def repeats_subjects(table: Table, column: int) -> bool:
+    """Whether a column of ids names subjects, some of whom have several rows."""
+    uses = table.encoded(column).counts().values()
+    return bool(is_named_as_subject(table.names[column])) and max(uses, default=0) > 1
 
 
 def require_distinct(table: Table, column: int, advice: str = REPEATED_ID_ADVICE) -> None:

@@ -5,8 +5,9 @@ import os
 import numpy as np
 from scipy import sparse
 
+from widemargin.matrix import in_best_format
 from widemargin.modelling.outliers import inlier_range
-from widemargin.modelling.scaling import dense_if_full
+from widemargin.modelling.scaling import CENTRED_FROM
 from widemargin.readers.options import Options, quoted
 from widemargin.readers.samples import read_samples
 from widemargin.readers.schema import Samples
@@ -25,7 +26,7 @@ def training_samples(path: str | os.PathLike[str], options: Options, scale: bool
 
 
 def _note_outliers(samples: Samples, scale: bool) -> None:
-    X, names = dense_if_full(samples.X), samples.schema.feature_names
+    X, names = in_best_format(samples.X, CENTRED_FROM), samples.schema.feature_names
     low, high = inlier_range(X)
     places, count = list[str](), 0
     for j in np.flatnonzero(np.isfinite(low) | np.isfinite(high)):

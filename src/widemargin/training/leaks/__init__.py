@@ -1,7 +1,8 @@
 """What would make a held-out score flatter a model, found before any training. `screened` is the way in.
 
 giveaways:  columns that restate the label, or that number or date the rows, are no features.
-subjects:   one subject's rows, and repeats of a row, stay on one side of every split.
+subjects:   one subject's rows stay on one side of every split.
+repeats:    so do repeats of a row, exact or nearly so.
 time:       so do neighbours in time.
 
 Each finding leaves a note that says what was done and which option overrules it.
@@ -11,7 +12,7 @@ from dataclasses import replace
 
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.schema import Samples
-from widemargin.training.leaks import giveaways, subjects, time
+from widemargin.training.leaks import giveaways, repeats, subjects, time
 from widemargin.training.leaks.columns import Columns
 from widemargin.training.recipe import is_left_on_disk
 
@@ -32,13 +33,14 @@ def screened(samples: Samples, options: Options) -> Samples:
 
     subject = None if samples.groups is not None else subjects.subject_column(suspects, columns)
     groups = subject.groups if subject else samples.groups
-    dates = [column for column in suspects if time.is_date(column)]
+    counters = [column for column in features if giveaways.numbers_rows(column, columns)]
+    dates = [each for each in suspects if time.is_date(each) or (each in counters and each.mentions_time)]
     left_out = {
         "the label in other words": [name for name in giveaways.restating(columns) if name not in kept],
         "dates": [
             each.name for each in (*dates, clock) if each and each.is_feature and each.name not in kept
         ],
-        "record numbers": [each.name for each in features if giveaways.numbers_rows(each, columns)],
+        "record numbers": [each.name for each in counters],
         "naming the subjects": [
             each.name for each in features if subjects.names_groups(each, groups, subject)
         ],
@@ -54,10 +56,13 @@ def screened(samples: Samples, options: Options) -> Samples:
             f"{quoted(subject.name)} looks like {subject.count:,} subjects with several rows each, so each "
             "stays on one side of every split. Give --group to name another column, or --shuffle for none."
         )
+    columns = Columns(samples)
+    if groups is None:
+        groups = subjects.subjects_in_ids(columns)
     times = time.times_of(clock, samples) if clock else None
     if not clock and groups is None:
-        times = time.find_times(dates, Columns(samples))
-    return replace(samples, groups=subjects.with_repeats(groups, samples), times=times)
+        times = time.find_times(dates, columns)
+    return replace(samples, groups=repeats.with_repeats(groups, columns), times=times)
 
 
 def _drop(left_out: dict[str, list[str]], columns: Columns) -> set[str]:

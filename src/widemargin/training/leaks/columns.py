@@ -18,7 +18,9 @@ from widemargin.readers.schema import Samples, TableSchema
 MOST_SEARCHED = 100  # columns at each end of a wide table; between them are genes, words or pixels
 GLANCE = 200  # rows that show whether a column is worth a closer look
 MOST_MEASUREMENTS = 32  # columns that stand for all, in judging whether two rows are alike
-_mentions_time = re.compile(r"(?i:(^|[^a-z])(t|time|date|day|week|month|year|datetime|timestamp)($|[^a-z]))")
+_mentions_time = re.compile(
+    r"^t$|(?i:(^|[^a-z])(time|date|day|week|month|year|datetime|timestamp)($|[^a-z]))"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +106,24 @@ class Columns:
         glance = self.samples.X[:GLANCE][:, self._full]
         glance = np.nan_to_num(_dense(glance).astype(np.float64))
         is_whole = (glance % 1 == 0).all(axis=0) & (np.abs(glance).max(axis=0, initial=0) > 1)
-        is_rising = (np.diff(glance, axis=0) > 0).mean(axis=0) > 0.9
+        is_in_order = np.abs(np.sign(np.diff(glance, axis=0)).mean(axis=0)) > 0.8
         is_near_end = np.minimum(self._full, len(self.numbers) - self._full) <= MOST_SEARCHED
-        names = [self.numbers[j] for j in self._full[(is_whole & is_near_end) | is_rising]]
+        names = [self.numbers[j] for j in self._full[(is_whole & is_near_end) | is_in_order]]
         if self.is_named:
             names += filter(_mentions_time.search, self.numbers[:MOST_SEARCHED])
         return [self[name] for name in dict.fromkeys([*names, *self.categories, *self.samples.unused])]
+
+    @cached_property
+    def are_calls(self) -> bool:
+        """Whether nearly every column has two or three values, as with genotypes, mutations or words."""
+        ordered = np.sort(_dense(self.samples.X[:GLANCE][:, self._full]), axis=0)
+        varied = np.count_nonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
+        varied += sum(len(words) > 3 for words in self.categories.values())
+        return bool(varied <= len(self.features) / 10)
+
+    def with_gaps(self) -> list[str]:
+        """The numeric columns that lack a value somewhere."""
+        return [self.numbers[j] for j in np.flatnonzero(np.isnan(np.ravel(self.samples.X.sum(axis=0))))]
 
     @cached_property
     def measurements(self) -> pd.DataFrame:

@@ -11,29 +11,46 @@ from scipy import sparse, stats
 from widemargin.arrays import Floats, Indices
 from widemargin.modelling.folds import stratified_sample
 from widemargin.readers.options import some
+from widemargin.readers.roles import LABEL_NAMES, LABEL_NAMES_AT_AN_END
 from widemargin.readers.schema import Samples
 from widemargin.training.leaks.columns import Column, Columns
 
 COINCIDENCE = 1e-3  # the greatest chance that some column matches the label by luck
 COPIED, COPIED_IN_EACH_CLASS = 0.99, 0.95  # the share of rows that a copy gets right, given a few slips
-FEWEST_NUMBERED = 20  # rows
+FEWEST_COUNTED, FEWEST_NUMBERED = 8, 20  # rows that show an exact count, and one with gaps
+FEWEST_FLAWLESS = 100  # rows; on fewer, a real marker may well make no mistake
+MOST_GRADES = 10
 _is_named_as_record = re.compile(
     r"(?i)(^|[ _.-])(record|rec|serial|accession|mrn|case|ticket|order|invoice|entry|sample|specimen|patient)"
     r"[ _.-]?(no\.?|nr|num|number|code|#)$|^(record|serial|accession|mrn)$"
 ).search
+_words = re.compile(r"[^\W\d_]{2,}").findall
 
 
 def restating(columns: Columns) -> list[str]:
-    """The columns with one value for each class, or a set of indicators of the classes."""
+    """The columns with one value for each class, sets of indicators of the classes, and grades of one."""
     y = columns.samples.y
     sizes = np.bincount(y)
     if len(y) * stats.entropy(sizes) < np.log(len(columns.features) / COINCIDENCE):
         return []
+    is_long = len(y) >= max(FEWEST_FLAWLESS, len(columns.features))
+    suspects = [*(columns.numbers[j] for j in _steady_within_classes(columns)), *columns.categories]
+    if len(y) >= len(
+        columns.features
+    ):  # Among many proteins, one that is found in only one class is a marker.
+        suspects += columns.with_gaps()
+    if not is_long and columns.are_calls:  # Then only its name sets a copy apart from a marker.
+        suspects = [name for name in suspects if _is_named_after_label(name, columns.samples)]
     copies, indicators = [], {}
-    for name in [*(columns.numbers[j] for j in _steady_within_classes(columns)), *columns.categories]:
+    for name in dict.fromkeys(suspects):
         column = columns[name]
-        # Text such as a cause of death gives the label away merely by being there.
-        for codes in [column.codes, np.sign(column.codes + 1)][: 2 if column.words else 1]:
+        # A cause or a date of death gives the label away merely by being there.
+        readings = [column.codes, np.sign(column.codes + 1)]
+        if is_long and len(sizes) == 2 and column.count <= MOST_GRADES:
+            # So does a stage or a subtype, by not being that of the healthy.
+            commonest = (np.bincount(column.codes[y == code] + 1).argmax() - 1 for code in (0, 1))
+            readings += [(column.codes == value).astype(int) for value in commonest]
+        for codes in readings:
             if (values := _value_of_each_class(codes, y)) is None:
                 continue
             distinct, counts = np.unique(values, return_counts=True)
@@ -42,6 +59,14 @@ def restating(columns: Columns) -> list[str]:
             elif len(distinct) == 2 and counts.min() == 1:
                 indicators[name] = int(np.argmax(values == distinct[counts.argmin()]))
     return copies + (list(indicators) if len(set(indicators.values())) >= len(sizes) - 1 else [])
+
+
+def _is_named_after_label(name: str, samples: Samples) -> bool:
+    label = getattr(samples.schema, "label", None) or ""
+    words = _words(
+        " ".join([label, *samples.classes, *LABEL_NAMES, *LABEL_NAMES_AT_AN_END, "status"]).lower()
+    )
+    return not set(words).isdisjoint(_words(name.lower()))
 
 
 def _steady_within_classes(columns: Columns) -> Indices:
@@ -90,24 +115,52 @@ def note_deciding_categories(features: list[Column], samples: Samples) -> None:
 
 
 def numbers_rows(column: Column, columns: Columns) -> bool:
-    """Whether a column's whole numbers count the rows, in the file or in each class, or are record codes."""
+    """Whether a column counts the rows, in the file or in each class, or holds record codes."""
     values, y = column.numbers, columns.samples.y[column.codes >= 0]
+    if column.words or len(values) < FEWEST_COUNTED:
+        return False
+    if _has_equal_steps(values) or (len(values) >= FEWEST_NUMBERED and _has_equal_steps(np.sort(values))):
+        return True
     if not column.is_whole or len(values) < FEWEST_NUMBERED:
         return False
-    # Each class may have its own series of numbers, and these may overlap.
     classes = [values[y == code] for code in np.unique(y)]
-    for series in [[values], classes] if len(values) >= 10 * len(classes) else [[values]]:
-        if all(map(_is_packed, series)) or (all(map(_runs_one_way, series)) and _has_even_steps(classes)):
-            return True
-    if column.count < 0.9 * len(values):
-        return False
-    if columns.is_named and _is_named_as_record(column.name):
+    if _runs_one_way(values) and _has_even_steps(classes):
         return True
-    # With no header to go by: long numbers in the first column, and in no other.
-    if columns.is_named or column.name != columns.numbers[0] or np.median(values) < 1e5:
+    # A numbering starts near 1 or at a long number. Ages and concentrations start in between.
+    if not 10 < values.min() < 100:
+        # Each class may have its own series of numbers, and these may overlap.
+        has_series = all(map(_is_packed, classes)) or (
+            all(map(_runs_one_way, classes)) and _has_even_steps(classes)
+        )
+        if _is_packed(values) or (has_series and len(values) >= 10 * len(classes)):
+            return True
+    return _are_ranges_of_codes(classes) or (
+        column.count >= 0.9 * len(values) and _looks_like_codes(column, columns)
+    )
+
+
+def _looks_like_codes(column: Column, columns: Columns) -> bool:
+    """By its name or, with no header to go by, by long numbers that no other column has."""
+    if columns.is_named:
+        return bool(_is_named_as_record(column.name))
+    is_long = np.ravel((abs(columns.samples.X[:FEWEST_NUMBERED]) > 1e4).sum(axis=0)) > 0
+    if np.median(column.numbers) < 1e5 or is_long.sum() > 1 or len(is_long) == 1:
         return False
-    others = columns.samples.X[:FEWEST_NUMBERED][:, 1:]
-    return others.shape[1] > 0 and not (abs(others) > 1e4).sum()
+    return column.name == columns.numbers[0] or bool(np.ptp(column.numbers) < np.median(column.numbers) / 2)
+
+
+def _are_ranges_of_codes(classes: list[Floats]) -> bool:
+    """Whether long numbers, alike in their first digits, fill a separate range for each class evenly."""
+    ends = np.ravel(sorted((values.min(), values.max()) for values in classes))
+    is_varied = min(len(np.unique(values)) for values in classes) >= FEWEST_NUMBERED
+    is_apart = bool((np.diff(ends) >= 0).all())
+    return is_varied and is_apart and max(1e4, ends[-1] / 1.5) <= ends[0] and _has_even_steps(classes)
+
+
+def _has_equal_steps(values: Floats) -> bool:
+    """Whether the values go up or down in steps of one size, but for rounding."""
+    steps = np.diff(values)
+    return bool(np.ptp(steps) < 0.1 * abs(steps.mean()))
 
 
 def _is_packed(values: Floats) -> bool:
@@ -125,5 +178,5 @@ def _has_even_steps(classes: list[Floats]) -> bool:
     ratios = []
     for steps in (np.diff(np.sort(values)) for values in classes if len(values) >= FEWEST_NUMBERED):
         tail = len(steps) // 10 + 1
-        ratios.append(np.mean([steps[:tail], steps[-tail:]]) / steps[tail:-tail].mean())
+        ratios.append(np.mean([steps[:tail], steps[-tail:]]) / max(steps[tail:-tail].mean(), 1e-9))
     return not ratios or bool(np.mean(ratios) < 2)
