@@ -96,6 +96,11 @@ def test_long_codes_in_the_first_column_of_a_file_without_a_header_are_left_out(
     assert prepare(table, header=False, label="last", keep=("1",)).X.shape[1] == 5
 
 
+def test_a_gas_called_no_is_a_feature_to_the_end(prepare):
+    y = np.arange(40) % 2
+    assert "NO" in prepare(noise(y, 2, NO=20 + np.arange(40) // 2 + 40 * y)).schema.columns
+
+
 def test_leaks_are_found_in_libsvm_text_and_are_not_missed_at_prediction(run):
     X = np.column_stack([noise().iloc[:, :4], SORTED, np.arange(ROWS) + 1])
     dump_svmlight_file(X, SORTED, "a.svm", zero_based=False)
@@ -120,7 +125,6 @@ def marker(y, scale=1.0):
         noise((draw(20, 60) > 40).astype(int), marker=draw(20, 60)),
         noise((draw(20, 60) > 40).astype(int), marker=draw(20, 60)).sort_values("marker"),
         noise(draw(0, 6) % 2, marker=np.array(list("abcdef"))[draw(0, 6)]),
-        noise(np.arange(40) % 2, marker=20 + np.arange(40) // 2 + 40 * (np.arange(40) % 2)),
         noise(T=marker(SORTED)).sort_values("T"),
         noise(np.arange(10) % 2, marker=np.arange(10) % 2),
         noise(MIXED, time=draw(1, 900)).rename(columns={"time": "marker time"}),

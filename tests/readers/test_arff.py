@@ -64,6 +64,18 @@ def test_declared_values_are_kept_and_kept_apart(read):
     assert_array_equal(read(None, "data.arff", like=trained).X[:5], trained.X)
 
 
+def test_a_row_may_follow_data_on_its_line_and_control_characters_are_spaces(read):
+    content = "@relation r\n@attribute x real\n@attribute class {a,b}\n@data 1,a\n2,b\n\x1a"
+    assert read(content, "a.arff").X.tolist() == [[1], [2]]
+
+
+def test_a_class_at_each_end_is_asked_about(read):
+    content = "@relation r\n@attribute class {a,b}\n@attribute word {0,1}\n@data\na,1\nb,0\n"
+    with pytest.raises(InputError, match="'class' by its name, or 'word' by its place"):
+        read(content, "a.arff")
+    assert read(content, "a.arff", label="class").labels.tolist() == ["a", "b"]
+
+
 def test_the_class_may_come_first(read):
     head = "@relation r\n@attribute class {ham,spam}\n@attribute prize real\n@attribute zebra real\n@data\n"
     samples = read(head + "{2 1}\n{0 spam,1 1}\n{}\n{0 spam,1 1,2 1}\n", "data.arff")

@@ -31,6 +31,11 @@ def test_parquet_gives_what_the_same_csv_does(read, tmp_path):
         assert "'scan'" in samples.notes[0]
 
 
+def test_a_parquet_column_of_bytes_is_no_fault_of_encoding(read, tmp_path):
+    FRAME.assign(image=[b"\xff\x00"] * 4).to_parquet(tmp_path / "data.parquet")
+    assert read(None, "data.parquet").schema.columns == ["dose", "sex"]
+
+
 def test_numbers_of_every_type_are_taken_without_text(monkeypatch):
     monkeypatch.delattr(frames, "_as_text")
     frame = pd.DataFrame(

@@ -41,6 +41,10 @@ TOOLS = {
     "STAR": PLAIN.replace("G1", "N_unmapped\t9\t9\t90\t90\nN_noFeature\t1\t1\t2\t2\nG1"),
     "totals": PLAIN.replace("S4", "S4\tTotal").replace("\t4", "\t4\t10").replace("8", "8\t26.5")
     + "Total\t6.5\t8\t10\t12\t36.5\n",
+    "limma": annotated("gene\tlogFC\tAveExpr\tadj.P.Val", "1.5\t3\t0.01", "-2\t4\t0.5"),
+    "Ensembl": annotated("gene\tTranscript count\tTranscript length (including UTRs)", "3\t900", "1\t50"),
+    "summaries on top": PLAIN.replace("G1", "lib.size\t9\t9\t90\t90\n*\t1\t1\t2\t2\nG1"),
+    "numbered rows": "\t" + PLAIN.replace("G1", "1\tG1").replace("G2", "2\tG2"),
     "GCT": GCT,
     "GCT 1.3": GCT3,
     "GCT from a spreadsheet": GCT.replace("#1.2\n2\t4", "#1.2\t\t\t\t\t\n2\t4\t\t\t\t").replace("\t", ","),
@@ -60,6 +64,14 @@ def test_only_samples_and_genes_are_read(read, tmp_path, tool):
             ["G1", "G2"],
             ["S1", "S2", "S3", "S4"],
         )
+
+
+def test_genes_go_by_their_names_and_not_by_the_chromosomes_before_them(read, tmp_path):
+    (tmp_path / "sheet.csv").write_text(SHEET)
+    header, rows = "#chr,start,gene_id,S1,S2,S3,S4\n", [f"chr1,{i}00,G{i},{i},1,2,3\n" for i in range(1, 6)]
+    trained = read(header + "".join(rows), labels="sheet.csv")
+    assert trained.schema.feature_names == ["G1", "G2", "G3", "G4", "G5"]
+    assert_array_equal(read(header + "".join(rows[::-1]), like=trained).X, trained.X)
 
 
 @pytest.mark.parametrize("content", [GEO, GCT3])

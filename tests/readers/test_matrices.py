@@ -157,6 +157,12 @@ def test_no_other_vector_takes_the_place_of_unreadable_labels(read, tmp_path, ve
     assert read(None, "a.mat", like=read(None, "a.mat", label="sex")).labels is None
 
 
+def test_labels_are_not_taken_for_the_features_of_a_stack_of_images(read, tmp_path):
+    np.savez(tmp_path / "a.npz", X=np.zeros((4, 2, 2)), y=[[0], [1], [0], [1]])
+    with pytest.raises(InputError, match=r"no two-dimensional array .*\(4, 2, 2\)"):
+        read(None, "a.npz")
+
+
 def test_a_struct_and_one_hot_labels_are_read(read, tmp_path):
     savemat(tmp_path / "a.mat", {"study": {"X": X, "Y": np.eye(2)[[0, 1, 0]], "sex": [0, 0, 1]}})
     samples = read(None, "a.mat")

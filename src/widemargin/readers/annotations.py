@@ -11,15 +11,22 @@ _ANNOTATION_WORDS = (
     "gene|transcript|tx|exon|feature|probe|entrez|ncbi|hgnc|ensembl|ids?|symbol|name|description|biotype|type"
     "|chr|chrom|chromosome|seqnames?|start|end|stop|position|pos|tss|strand"
     "|length|len|width|size|effective|eff|exonic|bp|kb|gc|content|percent|percentage|copies"
-    "|total|sum|mean|base|average|log2?|fold|change|fc|lfcse|stat|cpm|p.?value|q.?value|padj|fdr"
+    "|num|exons|transcripts|transcript.count|score"
+    "|total|sum|mean|median|sd|variance|base|average|aveexpr|log2?|fold|change|fc|lfcse|stat|cpm"
+    "|p.?val(?:ue)?|q.?val(?:ue)?|adj|padj|fdr"
 )
-_names_annotation = re.compile(rf"(?i)\W*(?:(?:{_ANNOTATION_WORDS})[\W_]*){{1,5}}").fullmatch
+_names_annotation = re.compile(rf"(?i)\W*(?:(?:{_ANNOTATION_WORDS})[\W_]*){{1,5}}(?:\(.*\))?").fullmatch
 
 # HTSeq and STAR list the reads that they could give to no gene as if they were genes.
 counts_unassigned_reads = re.compile(
     r"__(no_feature|ambiguous.*|too_low_aqual|not_aligned|alignment_not_unique)"
     r"|no_feature|too_low_aqual|not_aligned|alignment_not_unique"
     r"|n_(unmapped|multimapping|nofeature|ambiguous)|unassigned_\w+",
+    re.IGNORECASE,
+).fullmatch
+# Among genes these are summaries too, though an ordinary table may have a feature of such a name.
+sums_up_genes = re.compile(
+    r"\*|ambiguous|unmapped|unassigned|totals?([ _.](reads|counts?))?|sum|mean|average|lib(rary)?[ _.]?size",
     re.IGNORECASE,
 ).fullmatch
 

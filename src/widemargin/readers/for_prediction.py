@@ -31,9 +31,10 @@ def table_samples(
     hints = None if schema.unnamed_columns else header_hints([*schema.columns, schema.label], label_file)
     table = read_table(source, rows, options, hints, options.transpose, notes, keep_rows=True)
     across = (positions(schema.columns, table.names) >= 0).sum()
-    down = (positions(schema.columns, table.column(0)) >= 0).sum() if across < len(schema.columns) else 0
-    given_names = {*table.names, *(table.column(0) if down else ())}
-    table = table.oriented(options.transpose or (down > across and table.header_line is not None), notes)
+    down, naming_column = _features_in_rows(table, schema) if across < len(schema.columns) else (0, 0)
+    given_names = {*table.names, *(table.column(naming_column) if down else ())}
+    transpose = options.transpose or (down > across and table.header_line is not None)
+    table = table.oriented(transpose, notes, naming_column)
     if schema.unnamed_columns:
         table = _by_position(table, schema.unnamed_columns, schema.label, notes)
     columns = _match(table, schema)
@@ -67,6 +68,13 @@ def table_samples(
         notes.append(f"Not in the training file, and ignored: {some(extra)}.")
     names = table.column(*ids) if ids else None
     return Samples(X, schema, as_array(labels), as_array(names), notes=notes, faults=faults)
+
+
+def _features_in_rows(table: Table, schema: TableSchema) -> tuple[int, int]:
+    """How many of the model's features the rows are named after, and in which column."""
+    columns = dict.fromkeys([0, table.naming_column()])
+    found = [(int(np.sum(positions(schema.columns, table.column(c)) >= 0)), c) for c in columns]
+    return max(found, key=lambda each: each[0])
 
 
 def _faults(numbers: Numbers, numeric: list[int], first_categories: list[str]) -> dict[int, str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from widemargin.errors import InputError
 from widemargin.readers import roles
-from widemargin.readers.annotations import counts_unassigned_reads
+from widemargin.readers.annotations import counts_unassigned_reads, sums_up_genes
 from widemargin.readers.cells import folded, positions
 from widemargin.readers.features import sort_columns, with_indicators
 from widemargin.readers.labels import LabelFile, header_hints
@@ -101,10 +101,13 @@ def _assign_columns(
     number = set(find("--number", *options.number))
     ignored = find("--ignore", *options.ignore)
     unassigned = [
-        c for c, name in enumerate(table.names) if c not in number and counts_unassigned_reads(name)
+        c
+        for c, name in enumerate(table.names)
+        if c not in number
+        and (counts_unassigned_reads(name) or (table.is_transposed and sums_up_genes(name)))
     ]
     if unassigned:
-        notes.append(f"Left out as reads of no gene: {some(table.names[c] for c in unassigned)}.")
+        notes.append(f"Left out as totals, or reads of no gene: {some(table.names[c] for c in unassigned)}.")
         ignored += unassigned
     group = [] if label_file and label_file.groups else find("--group", options.group)
     ids = [0] if table.is_transposed else find("--id", options.id)
@@ -121,6 +124,9 @@ def _assign_columns(
             )
             ignored += copies
     else:
+        if rows.rival_label and not options.label:
+            choices = f"{quoted(rows.rival_label)} by its name, or {quoted(str(rows.label))} by its place"
+            raise InputError(f"{table.source}: the label could be {choices}. Give --label.")
         label = label or [roles.find_label(table, free())]
         name = table.names[label[0]]
         if f"{name} (2)" in table.names:

@@ -71,7 +71,7 @@ def find_label(table: Table, candidates: list[int]) -> int:
             advice += f"; the last {objection_to_classes(table.words(last)) or 'does not look like classes'}"
     else:
         advice = f"Give --label COLUMN, from {some((table.names[column] for column in candidates), 15)}"
-        advice += "" if likely or table.shape[1] < 10 else "; or, if the labels are in another file, --labels"
+        advice += "" if likely else "; or, if the labels are in another file, --labels"
     raise InputError(f"{table.source}: cannot tell which column is the label. {advice}.")
 
 

@@ -42,6 +42,7 @@ class Rows:
         are not regular, and they are then taken from `rows`.
     categories : the columns that are declared to be categories. Their spelling is exact.
     label : the column that the format makes the label.
+    rival_label : another column, whose name says that it is the label.
     annotations : in a format that has samples in columns, how many columns after the first are no samples.
     sample_sheet : what such a file says about its samples, with their ids in the first column.
     """
@@ -54,6 +55,7 @@ class Rows:
     parse: Callable[[Row], Body | None] | None = None
     categories: tuple[str, ...] = ()
     label: str | None = None
+    rival_label: str | None = None
     annotations: int | None = None
     sample_sheet: "Rows | None" = None
 

@@ -10,10 +10,12 @@ import pyarrow.compute as pc
 
 from widemargin.errors import InputError
 from widemargin.readers.annotations import annotation_columns
-from widemargin.readers.cells import MISSING, is_fraction, positions
+from widemargin.readers.cells import MISSING, is_fraction, is_word, positions
 from widemargin.readers.grid import EMPTY, TEXT, Grid
 from widemargin.readers.options import quoted, some
 from widemargin.readers.words import Words
+
+MOST_BEFORE_NAMES = 8  # columns, such as a gene's chromosome, start and end
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,19 +140,33 @@ class Table:
             return replace(self, rows=self.rows[rows])
         return replace(self, columns=self.columns[rows], sample_ids=self.sample_ids[rows])
 
-    def oriented(self, transpose: bool, notes: list[str]) -> "Table":
+    def naming_column(self) -> int:
+        """The column that names the rows. It is the first, unless that has row numbers or chromosomes."""
+        first, height = self.column(0), self.shape[0]
+        is_numbering = height > 1 and bool((np.diff(self.values(0)) == 1).all())
+        if self.has_samples_in_columns or not (is_numbering or 2 * len(set(first)) < height):
+            return 0
+        for column in range(1, min(self.shape[1], MOST_BEFORE_NAMES)):
+            is_text = np.isnan(self.values(column)).all()
+            if is_text and 2 * sum(map(is_word, set(self.column(column)))) > height:
+                return column
+        return 0
+
+    def oriented(self, transpose: bool, notes: list[str], naming_column: int | None = None) -> "Table":
         """With a sample in each row, and a name of its own for each column."""
         if transpose or self.has_samples_in_columns:
             notes.append("Each column is a sample, and each row a feature.")
-            return self._transposed(notes)
+            return self._transposed(self.naming_column() if naming_column is None else naming_column, notes)
         if self.header_line is None:
             notes.append("There is no header, so columns go by their position.")
         return replace(self, names=distinct_names(self.names, notes))
 
-    def _transposed(self, notes: list[str]) -> "Table":
+    def _transposed(self, naming_column: int, notes: list[str]) -> "Table":
         """A row for each column that is a sample. The header becomes the first column, of sample ids."""
         table = self.only_rows(np.flatnonzero(~self.blank_rows()))
-        features = table.column(0)
+        features = table.column(naming_column)
+        if naming_column:
+            notes.append(f"The features' names are in {quoted(self.names[naming_column])}.")
         is_measured = not self.has_samples_in_columns and any(map(is_fraction, features))
         if self.header_line is None or len(self.names) < 2 or is_measured:
             raise InputError(

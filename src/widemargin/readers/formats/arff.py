@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from widemargin.errors import InputError
@@ -14,7 +15,7 @@ from widemargin.readers.rows import Row, Rows
 CLASS_NAMES = ("class", "@@class@@", "label", "target")
 
 _tokens = re.compile(r"""%.*|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}'"]|[^\0- ,{}%'"]+""").findall
-_needs_care = re.compile(r"""[%'"{}]""").search
+_needs_care = re.compile(r"""[%'"{}\0-\b\x0e-\x1b]""").search
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _DATE_FIELDS = {
     "yyyy": "%Y",
@@ -73,7 +74,7 @@ def arff_rows(path: Path, content: bytes, notes: list[str]) -> Rows:
         defaults, weights = [attribute.default for attribute in attributes], set()
         checked = [(j, each) for j, each in enumerate(attributes) if each.kind not in ("numeric", "string")]
         try:
-            for words in lines:
+            for words in chain(filter(None, [first_row]), lines):
                 is_weighted = len(words) > 3 and words[-3] == "{" and words[-1] == "}"
                 weights.add(words[-2].removesuffix(".0") if is_weighted else "1")
                 cells = _cells(words[:-3] if is_weighted else words, defaults)
@@ -87,16 +88,21 @@ def arff_rows(path: Path, content: bytes, notes: list[str]) -> Rows:
 
     lines = split_lines()
     try:
-        attributes = _attributes(lines)
+        attributes, first_row = _attributes(lines)
     except _Fault as fault:
         raise refusal(fault) from None
     if bags := [attribute.name for attribute in attributes if attribute.kind == "relational"]:
         notes.append(f"The relational attribute {quoted(bags[0])} holds tables, and is read as empty.")
+    label, first = _label(attributes), attributes[0]
+    is_rival = (
+        first.kind == "nominal" and _is_named_class(first.name) and not _is_named_class(label or "class")
+    )
     return Rows(
         rows(),
-        header=Row(line, [attribute.name for attribute in attributes]),
+        header=Row(line - bool(first_row), [attribute.name for attribute in attributes]),
         categories=tuple(attribute.name for attribute in attributes if attribute.kind == "nominal"),
-        label=_label(attributes),
+        label=label,
+        rival_label=first.name if is_rival else None,
     )
 
 
@@ -116,13 +122,14 @@ def _unquoted(word: str) -> str:
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
 
 
-def _attributes(lines: Iterator[list[str]]) -> list[_Attribute]:
+def _attributes(lines: Iterator[list[str]]) -> tuple[list[_Attribute], list[str]]:
+    """The attributes, and whatever follows @data on its line."""
     attributes: list[_Attribute] = []
     depth = 0  # A relational attribute declares attributes of its own, up to its @end.
     for keyword, *words in lines:
         match keyword.lower():
             case "@data" if attributes:
-                return attributes
+                return attributes, words
             case "@attribute" if len(words) > 1:
                 attribute = _attribute(*words)
                 attributes += [] if depth else [attribute]
@@ -142,11 +149,8 @@ def _attribute(name: str, kind: str, *rest: str) -> _Attribute:
         if "}" not in rest:
             raise _Fault(f"the values of {quoted(name)} have no closing brace")
         return _Attribute(name, "nominal", dict.fromkeys(map(_unquoted, rest[: rest.index("}")])))
-    if kind in (
-        "numeric",
-        "real",
-        "integer",
-    ):  # All three are real numbers, and a range after them is a remark.
+    # All three are real numbers, and a range after them is a remark.
+    if kind in ("numeric", "real", "integer"):
         return _Attribute(name, "numeric", {})
     if kind == "date" and rest:
         pattern = re.sub(
@@ -179,11 +183,15 @@ def _cells(words: list[str], defaults: list[str]) -> list[str]:
     return cells
 
 
+def _is_named_class(name: str) -> bool:
+    return name.lower() in CLASS_NAMES
+
+
 def _label(attributes: list[_Attribute]) -> str | None:
     """The last attribute, as in Weka, unless the declarations point to another."""
     nominal = [attribute.name for attribute in attributes if attribute.kind == "nominal"]
-    named = [name for name in nominal if name.lower() in CLASS_NAMES]
+    named = [name for name in nominal if _is_named_class(name)]
     last = attributes[-1].name
-    if last in nominal or last.lower() in CLASS_NAMES or not nominal:
+    if last in nominal or _is_named_class(last) or not nominal:
         return last
     return named[0] if len(named) == 1 else None

@@ -62,7 +62,9 @@ def matrix_and_labels(
         name: a for name, a in arrays.items() if a.ndim == 2 and a.dtype.kind in "biuf" and min(a.shape)
     }
     matrices = [name for name, array in numeric.items() if min(array.shape) > 1]
-    likely = _named(numeric, MATRIX_NAMES) or matrices or list(numeric)
+    # A vector is a single feature, unless the features are in an array of more dimensions.
+    vectors = [] if any(array.ndim > 2 for array in arrays.values()) else list(numeric)
+    likely = _named(numeric, MATRIX_NAMES) or matrices or vectors
     name = _choose(path, numeric, options.variable, likely, "--variable")
     if name is None:
         _refuse_objects(path, objects, next(iter(objects), None), ())

@@ -44,6 +44,8 @@ def frame_rows(frame: pd.DataFrame) -> Rows:
 
 
 def _as_text(column: pd.Series) -> pa.Array:
+    if pd.api.types.infer_dtype(column) == "bytes":  # Bytes may be text, or an image.
+        column = column.map(lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
     words = column.astype("string")
     if column.dtype.kind == "f":
         words = words.str.removesuffix(".0")
