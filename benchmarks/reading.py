@@ -2,9 +2,10 @@
 
 python benchmarks/reading.py
 
-The two run in turns, and the least time of each counts. The target is a ratio of at most 1.5.
+The target is a ratio of at most 1.5. The table is written to docs/files.md.
 """
 
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -13,9 +14,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from timing import machine
 
 from widemargin.readers.samples import read_samples
 
+PAGE = Path(__file__).parents[1] / "docs" / "files.md"
 REPEATS = 3
 RANDOM = np.random.default_rng(0)
 TABLES = {
@@ -41,9 +44,13 @@ def seconds(read, path):
 
 
 def main():
-    print(f"pandas {pd.__version__}\n")
-    print("| Table | Shape | widemargin, s | pandas, s | Ratio | Ratio of CPU time |")
-    print("|---|---|--:|--:|--:|--:|")
+    lines = [
+        "`python benchmarks/reading.py` reads a clean CSV into samples, in turns with `pandas.read_csv`.",
+        f"The least of {REPEATS} times counts. These are from {machine()}, with pandas {pd.__version__}.",
+        "",
+        "| Table | Shape | widemargin, s | pandas, s | Ratio | Ratio of CPU time |",
+        "|---|---|--:|--:|--:|--:|",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for name, make in TABLES.items():
@@ -52,7 +59,10 @@ def main():
             times = [(seconds(read_samples, path), seconds(pd.read_csv, path)) for _ in range(REPEATS)]
             ours, theirs = np.min(times, axis=0)
             figures = " | ".join(f"{figure:.2f}" for figure in (ours[0], theirs[0], *ours / theirs))
-            print(f"| {name} | {len(X):,} x {X.shape[1]:,} | {figures} |")
+            lines.append(f"| {name} | {len(X):,} x {X.shape[1]:,} | {figures} |")
+    print(table := "\n".join(lines))
+    page = re.sub(r"(?s)(?<=<!-- times -->\n).*(?=<!-- /times -->)", f"{table}\n", PAGE.read_text("utf-8"))
+    PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
