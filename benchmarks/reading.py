@@ -19,9 +19,10 @@ from timing import machine
 from widemargin.readers.samples import read_samples
 
 PAGE = Path(__file__).parents[1] / "docs" / "files.md"
-REPEATS = 3
+REPEATS = 7
 RANDOM = np.random.default_rng(0)
 TABLES = {
+    "medium": lambda: RANDOM.normal(size=(50_000, 40)).round(4),
     "tall": lambda: RANDOM.normal(size=(200_000, 20)).round(4),
     "tall, all digits": lambda: RANDOM.normal(size=(100_000, 20)),
     "narrow": lambda: RANDOM.normal(size=(1_000_000, 3)).round(4),

@@ -92,7 +92,7 @@ def test_a_rare_class_is_found(run, monkeypatch):
         assert run(f"train a.csv {options} -o m --json")["held_out"]["balanced_accuracy"]["mean"] < 0.65
 
 
-@pytest.mark.parametrize("rows", [[17], [17, 40, 41, 99, 200, 250]])
+@pytest.mark.parametrize("rows", [[17], [17, 40, 41, 99, 200, 250], list(range(17, 300, 15))])
 def test_bad_cells_do_not_flatten_their_column_and_are_named(run, rows):
     y = np.arange(300) % 2
     X = np.random.default_rng(0).normal(size=(300, 4)) + 2 * np.outer(y, [1, 0, 0, 0])

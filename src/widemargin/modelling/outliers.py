@@ -25,7 +25,7 @@ def inlier_range(X: Matrix) -> tuple[Floats, Floats]:
         for start in range(0, X.shape[1], step):
             part = slice(start, start + step)
             ordered = _sorted_columns(X[:, part])
-            low[part], high[part] = -_greatest_inlier(-ordered[:, ::-1]), _greatest_inlier(ordered)
+            low[part], high[part] = -_upper_limit(-ordered[:, ::-1]), _upper_limit(ordered)
     return low, high
 
 
@@ -39,6 +39,21 @@ def _sorted_columns(X: Floats) -> Floats:
         np.copyto(ordered, np.nan_to_num(medians), where=gaps)
         ordered.sort()
     return ordered
+
+
+def _upper_limit(ordered: Floats) -> Floats:
+    return np.minimum(_greatest_inlier(ordered), _greatest_below_code(ordered))
+
+
+def _greatest_below_code(ordered: Floats) -> Floats:
+    """One far value other than 0, repeated in up to half of the rows, is a code and no population."""
+    count, rows = ordered.shape[1], np.arange(len(ordered))
+    repeats = np.sum(ordered == ordered[:, -1:], axis=1)
+    rest = ordered[rows, np.maximum(count - repeats - 1, 0)]
+    is_code = (ordered[:, -1] - rest > GAP * (rest - ordered[:, 0])) & (ordered[:, -1] != 0)
+    is_code &= (repeats > 1) & (2 * repeats <= count)
+    is_code[is_code] = np.count_nonzero(np.diff(ordered[is_code]), axis=1) >= WITNESSES
+    return np.where(is_code, rest, np.inf)
 
 
 def _greatest_inlier(ordered: Floats) -> Floats:

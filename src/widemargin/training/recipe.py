@@ -16,7 +16,7 @@ from widemargin.training import tuning
 from widemargin.training.methods import METHODS, build, is_grid, settles_c
 from widemargin.training.tuned import Tuned, is_wide
 
-RARE = 6  # a class is rare if the commonest has over this many times its samples
+RARE = 4  # a class is rare if the commonest has over this many times its samples
 # Parameters that mean something else in LIBSVM, with what a user may have meant instead.
 FALSE_FRIENDS = {
     "c": "c is the Lq SVM's penalty, and C is an SVM's cost. Give --set C={}, or add --method lq.",

@@ -21,6 +21,7 @@ from widemargin.readers.rows import HEAD, MOST_COLUMNS, Body, Row, Rows, usual_w
 
 SEPARATORS = "\t;,|"  # the comma comes late: it may be the decimal mark of a file that uses another
 WIDEST_FOR_ARROW = 50_000  # Arrow has a cost for each column, which beyond this outweighs its speed.
+END_COLUMNS = 10
 _excel_hint = re.compile(r'"?sep=(.)', re.IGNORECASE).match
 _has_empty_line = re.compile(rb"\n[\r\n]|\r\r").search
 _line_ends = re.compile(rb"\r\n?|\n").finditer
@@ -100,7 +101,7 @@ def _parse(path: Path, content: bytes, separator: str, first_line: int, first: R
     cell_size = (1 + len(sample)) / (1 + sample.count(separator.encode()) + sample.count(b"\n"))
     needed = size + BYTES_PER_CELL * size / cell_size
     require_memory(needed, f"The table in {path}", "Use LIBSVM text or a .npy file.")
-    names, block = list(map(str, range(width))), int(np.clip(1000 * width * cell_size, 2**20, 2**28))
+    names, block = list(map(str, range(width))), int(np.clip(2000 * width * cell_size, 2**20, 2**28))
 
     def read(numeric: Collection[str] = ()) -> pa.Table | None:
         types = dict.fromkeys(names, TEXT) | dict.fromkeys(numeric, pa.float64())
@@ -114,10 +115,13 @@ def _parse(path: Path, content: bytes, separator: str, first_line: int, first: R
         except pa.ArrowInvalid:
             return None
 
-    # Measurements go straight to numbers, if all are clean. Whole numbers may be labels or ids, whose
-    # spelling counts.
+    # Measurements go straight to numbers, if all are clean. Whole numbers near either end may be labels or
+    # ids, whose spelling counts, and would have to be parsed again.
     measured = [
-        name for name, cell in zip(names, first.cells, strict=True) if "." in cell and is_fraction(cell)
+        names[j]
+        for j, cell in enumerate(first.cells)
+        if ("." in cell and is_fraction(cell))
+        or (cell.isdecimal() and END_COLUMNS <= j < width - END_COLUMNS)
     ]
     table = (measured and read(measured)) or read()
     if table is None or (has_quotes and table.num_rows != content.count(b"\n", start, stop) + 1):
