@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from widemargin.reporting.exhibits import Exhibit
+from widemargin.reporting.marks import FITTED
 from widemargin.reporting.tables import Cell
 
 WIDEST = 8  # the axis runs from 1/WIDEST to WIDEST, and a ratio beyond that is drawn at its end
@@ -31,7 +32,9 @@ def strips(exhibit: Exhibit) -> Iterator[Strip]:
     for quantity, readings in groups.items():
         label = ", ".join(filter(None, [exhibit.label or exhibit.name.capitalize(), quantity]))
         for other, cells in readings.items():
-            yield Strip(label, other or cells[0].reading * bool(quantity), exhibit, cells)
+            fitted = FITTED * all(FITTED in cell.marks for cell in cells)
+            reading = other or cells[0].reading * bool(quantity)
+            yield Strip(label, ", ".join(filter(None, [reading, fitted])), exhibit, cells)
 
 
 def position(ratio: float) -> float:

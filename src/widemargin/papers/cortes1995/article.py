@@ -11,8 +11,8 @@ from widemargin.reporting.verdicts import AGREES
 
 CLAIMED = prose(
     "claimed",
-    """The paper that introduced the soft-margin SVM. With a polynomial kernel it reads handwritten digits
-    as well as the neural networks of its day, and does not overfit as the polynomial's degree grows.""",
+    """The paper that introduced the soft-margin SVM. With a polynomial kernel, that is said to read
+    handwritten digits as well as the neural networks of its day, and not to overfit as the degree grows.""",
 )
 
 

@@ -7,9 +7,9 @@ from widemargin.reporting.results import Results
 
 CLAIMED = prose(
     "claimed",
-    """A linear SVM trains faster on a random projection of its data, but loses accuracy. Applying the
-    projected solution's sample weights to the original data is said to win that accuracy back, and to keep
-    the saving in time.""",
+    """A linear SVM trains faster on a random projection of its data, but loses accuracy. A recovery step,
+    which applies the projected solution's sample weights to the original data, is said to win that accuracy
+    back and to keep the saving in time.""",
 )
 
 
@@ -26,7 +26,7 @@ def _found(results: Results, verdicts: Verdicts) -> str:
     )
     (_, rp, drp), (*_, with_intercept) = (tabled(results.where(intercept=each)) for each in (False, True))
     return (
-        f"On {_name(results)} this clearly helps at {helps.count(True)} of {len(helps)} sizes of projection, "
+        f"On {_name(results)} recovery clearly helps at {helps.count(True)} of {len(helps)} projection sizes "
         f"and harms at {helps.count(False)}. At the best size it takes the error from "
         f"{rp['mean_error']:.1f}% to {drp['mean_error']:.1f}% ({with_intercept['mean_error']:.1f}% with an "
         f"intercept), and training is {time} than with no projection."

@@ -20,8 +20,8 @@ from widemargin.reporting.results import Results
 
 CLAIMED = prose(
     "claimed",
-    """A linear classifier that penalises the q-th power of its weights, with q tuned to the data, predicts
-    better than the usual least-squares SVM, and picks out the useful features, such as genes, as it does.""",
+    """A linear classifier that penalises the q-th power of its weights, with q tuned to the data, is said to
+    predict better than the usual least-squares SVM, and also to pick out useful features, such as genes.""",
 )
 
 
