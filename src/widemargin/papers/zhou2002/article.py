@@ -54,6 +54,16 @@ def found_on_speed(results: Results, verdicts: Verdicts) -> str:
     )
 
 
+@paragraph("found", "digits-pyomo", stand_ins=False)
+def found_on_growth(results: Results, verdicts: Verdicts) -> str:
+    return verdicts.say(
+        "qp_grows_faster",
+        holds="The LP's lead grows quickly with the data, as claimed.",
+        fails="The LP's lead does not grow with the data as quickly as claimed.",
+        undecided="Whether the LP's lead grows quickly with the data is undecided.",
+    )
+
+
 METHOD = prose(
     "method",
     """The usual SVM maximises the margin with the weights' Euclidean length fixed. The paper bounds each
