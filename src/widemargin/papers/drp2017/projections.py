@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.data.dataset import Dataset
+from widemargin.modelling.folds import stratified_folds
 from widemargin.papers.drp2017.methods import margin, means, measures, seeds, signs, timed, training_set
 from widemargin.papers.drp2017.settings import Protocol
 from widemargin.reporting.records import Record, certify
@@ -60,7 +60,7 @@ def compare(data: Dataset, protocol: Protocol, dimensions: list[int], folds: int
 
     best = None
     for seed in seeds(protocol):
-        splits = list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(X, y))
+        splits = stratified_folds(y, n_folds=folds, seed=seed)
         for k in (None, *dimensions):
             projection = Projection("gaussian", k, seed) if k else None
             Z, projecting = timed(projection.apply, X) if projection else (X, 0.0)
