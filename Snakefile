@@ -43,6 +43,15 @@ rule refetch:
         rules.all.rule.message
 
 
+rule reference:
+    """The report, and its copy under version control. A clone has a copy already, so both are asked for."""
+    input:
+        rules.all.input,
+        rules.copy_report.output,
+    message:
+        "The report is reports/index.html, and its copy is in reports/reference/"
+
+
 for paper in PLANS.values():
 
     rule:

@@ -257,3 +257,11 @@ def test_a_mistake_is_named_without_a_traceback(toy, arguments, message):
     output = toy.run(*arguments, fails=True)
     assert message in output
     assert "Traceback" not in output
+
+
+def test_a_copy_that_came_with_the_clone_does_not_stand_in_for_a_run(toy):
+    toy.run("reference")
+    shutil.rmtree(toy.folder / "results")
+    for file in (toy.folder / "reports").glob("*.*"):
+        file.unlink()
+    assert {"experiment", "copy_report"} <= pending(toy, "reference")

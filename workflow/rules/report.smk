@@ -57,7 +57,7 @@ use rule table as report with:
         "Writing reports/index.html"
 
 
-use rule table as reference with:
+use rule table as copy_report with:
     input:
         rules.report.output,
     output:
