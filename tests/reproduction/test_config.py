@@ -50,7 +50,7 @@ def test_a_mistake_is_named(change, message):
     ("change", "touched"),
     [
         ("cortes1995: {usps_degrees: [1, 2, 8]}", {"usps-degree8"}),
-        ("cortes1995: {mnist_degree: 5}", {"mnist", "permutation"}),
+        ("cortes1995: {mnist_degree: 5}", {"mnist", "mnist-deslanted", "permutation"}),
         ("{verdicts: {level: 0.9}, offline: true, papers: cortes1995}", set()),
     ],
 )

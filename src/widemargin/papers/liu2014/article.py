@@ -51,8 +51,10 @@ def found_on_selection(results: Results, verdicts: Verdicts) -> str:
         undecided="As printed, we cannot tell whether its best model usually drops most genes",
     )
     frozen = verdicts.of("selects_features", reading=FROZEN.reading.name).verdict
+    if frozen == verdicts.of("selects_features").verdict:
+        return f"{printed}, and forbidding dropped genes to come back does not change that."
     then = {HOLDS: "it drops most", FAILS: "it keeps most"}.get(frozen, "that is undecided")
-    return f"{printed}; if a dropped gene cannot come back, {then}."
+    return f"{printed}. If a dropped gene cannot come back, {then}."
 
 
 METHOD = prose(
