@@ -68,17 +68,13 @@ class TrainingSet:
 
     def within(self, rows: Indices) -> "TrainingSet":
         """Return the set that `rows` would make on their own, with these classes and no copy of X."""
-        weights = self.weights * np.bincount(rows, minlength=len(self.weights))
+        repeats = np.bincount(rows, minlength=len(self.weights))
+        weights = self.weights * repeats
         if self.is_balanced and weights.any():
-            copies = np.where(weights > 0, 1.0 if self.given_weights is None else self.given_weights, 0.0)
-            copies *= np.bincount(rows, minlength=len(weights))
+            copies = repeats * (1.0 if (own := self.copies) is None else own)
             totals = np.bincount(self.label_codes + 1, copies)
-            weights = (
-                copies
-                * copies.sum()
-                / np.count_nonzero(totals)
-                / (totals + (totals == 0))[self.label_codes + 1]
-            )
+            class_totals = (totals + (totals == 0))[self.label_codes + 1]
+            weights = copies * copies.sum() / np.count_nonzero(totals) / class_totals
         return replace(self, weights=weights)
 
     def machines(self, multiclass: str) -> list[Machine]:
