@@ -1,4 +1,4 @@
-"""What every classifier here shares: validation, labels, weights, prediction and the certificate."""
+"""What every estimator here shares: validation, labels, weights, prediction and the certificate."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -24,14 +24,10 @@ from widemargin.solvers.certificate import Certificate, Certificates
 CALLER = 4  # A warning from a method that `_fit` calls points this far up, at the caller of `fit`.
 
 
-class MarginClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier made of binary machines.
-
-    A subclass's `_fit` solves the machines of a `TrainingSet`, and ends by calling `_set_fitted`.
-    """
+class MarginEstimator(BaseEstimator):
+    """An estimator whose fit is a `DecisionFunction` and its certificates. It knows nothing of labels."""
 
     _parameter_constraints: ClassVar[Constraints] = {
-        "class_weight": [one_of("balanced"), dict, None],
         "tol": [POSITIVE],
         "max_iter": [COUNT, None],
         "n_jobs": [Integral, None],
@@ -41,8 +37,97 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
     _validation: ClassVar[dict[str, Any]] = {}  # These options go to scikit-learn's `check_X_y`.
     _stored_attributes: ClassVar[tuple[str, ...]] = ()  # A model file keeps these beside the function.
     multiclass = "ovr"
+    n_jobs: int | None = None
+
+    def machine_scores(self, X: ArrayLike) -> Floats:
+        """Compute each machine's output f(x).
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples. With a precomputed kernel, their kernel values with the training samples.
+
+        Returns
+        -------
+        array of shape (n_samples, n_machines)
+            The outputs, in the order of `certificate_`.
+        """
+        check_is_fitted(self)
+        return self.function_.machine_scores(self._validated(X, reset=False), self.n_jobs)
+
+    @property
+    def intercept_(self) -> Floats:
+        """Each machine's b, of shape (n_machines,)."""
+        check_is_fitted(self)
+        return read_only(self.function_.intercept)
+
+    @property
+    def coef_(self) -> Floats:
+        """Each machine's w, of shape (n_machines, n_features). Only linear machines have it."""
+        check_is_fitted(self)
+        if not isinstance(self.function_, LinearFunction):
+            raise AttributeError('coef_ exists only with kernel="linear".')
+        return read_only(self.function_.coef)
+
+    @contextmanager
+    def _replacing_fit(self) -> Iterator[None]:
+        """Drop the last fit's attributes, and bring them back if the new fit raises anything."""
+        before = dict(vars(self))
+        for name in [name for name in before if name.endswith("_")]:
+            delattr(self, name)
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _validated(self, X: ArrayLike, **options: Any) -> Any:
+        """Return `X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
+        checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
+        matrix, *rest = checked if "y" in options else (checked,)
+        if sparse.issparse(matrix) and not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        return (matrix, *rest) if rest else matrix
+
+    def _set_fitted(
+        self,
+        function: DecisionFunction,
+        certificates: Iterable[Certificate],
+        advice: str | None,
+        stacklevel: int = CALLER,
+    ) -> None:
+        """Keep the result. With `advice`, warn if a machine missed its tolerance."""
+        self.function_, self.certificate_ = function, Certificates(certificates)
+        self.n_iter_ = np.array([machine.n_iter for machine in self.certificate_])
+        # A model file describes the fit, whatever `set_params` has done since.
+        self._fitted_params = {
+            name: value for name, value in vars(self).items() if "_" not in name[0] + name[-1]
+        }
+        if advice and not self.certificate_.converged:
+            message = f"{type(self).__name__} missed its tolerance: {self.certificate_.summary()}. {advice}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "function_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class MarginClassifier(ClassifierMixin, MarginEstimator):
+    """A classifier made of binary machines.
+
+    A subclass's `_fit` solves the machines of a `TrainingSet`, and ends by calling `_set_fitted`.
+    """
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        **MarginEstimator._parameter_constraints,
+        "class_weight": [one_of("balanced"), dict, None],
+    }
     class_weight: dict[Any, float] | str | None
-    n_jobs: int | None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train the machines. If that fails, the estimator is left as it was.
@@ -64,22 +149,6 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         with self._replacing_fit():
             self._fit(self._training_set(X, y, sample_weight))
         return self
-
-    def machine_scores(self, X: ArrayLike) -> Floats:
-        """Compute each binary machine's output f(x).
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
-            The samples. With a precomputed kernel, their kernel values with the training samples.
-
-        Returns
-        -------
-        array of shape (n_samples, n_machines)
-            The outputs, in the order of `certificate_`.
-        """
-        check_is_fitted(self)
-        return self.function_.machine_scores(self._validated(X, reset=False), self.n_jobs)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Score each class.
@@ -113,43 +182,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
         codes = winners(self.decision_function(X))
         return self.classes_[codes]
 
-    @property
-    def intercept_(self) -> Floats:
-        """Each machine's b, of shape (n_machines,)."""
-        check_is_fitted(self)
-        return _read_only(self.function_.intercept)
-
-    @property
-    def coef_(self) -> Floats:
-        """Each machine's w, of shape (n_machines, n_features). Only linear machines have it."""
-        check_is_fitted(self)
-        if not isinstance(self.function_, LinearFunction):
-            raise AttributeError('coef_ exists only with kernel="linear".')
-        return _read_only(self.function_.coef)
-
     def _fit(self, data: TrainingSet) -> None:
         raise NotImplementedError
-
-    @contextmanager
-    def _replacing_fit(self) -> Iterator[None]:
-        """Drop the last fit's attributes, and bring them back if the new fit raises anything."""
-        before = dict(vars(self))
-        for name in [name for name in before if name.endswith("_")]:
-            delattr(self, name)
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    def _validated(self, X: ArrayLike, **options: Any) -> Any:
-        """Return `X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
-        checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
-        matrix, *rest = checked if "y" in options else (checked,)
-        if sparse.issparse(matrix) and not matrix.has_canonical_format:
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-        return (matrix, *rest) if rest else matrix
 
     def _training_set(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> TrainingSet:
         """Check the parameters and the input, and set `classes_`."""
@@ -187,34 +221,8 @@ class MarginClassifier(ClassifierMixin, BaseEstimator):
             is_balanced=self.class_weight == "balanced",
         )
 
-    def _set_fitted(
-        self,
-        function: DecisionFunction,
-        certificates: Iterable[Certificate],
-        advice: str | None,
-        stacklevel: int = CALLER,
-    ) -> None:
-        """Keep the result. With `advice`, warn if a machine missed its tolerance."""
-        self.function_, self.certificate_ = function, Certificates(certificates)
-        self.n_iter_ = np.array([machine.n_iter for machine in self.certificate_])
-        # A model file describes the fit, whatever `set_params` has done since.
-        self._fitted_params = {
-            name: value for name, value in vars(self).items() if "_" not in name[0] + name[-1]
-        }
-        if advice and not self.certificate_.converged:
-            message = f"{type(self).__name__} missed its tolerance: {self.certificate_.summary()}. {advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "function_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
-def _read_only(array: Floats) -> Floats:
+def read_only(array: Floats) -> Floats:
     """Return a view that cannot be changed, so that the certificate stays that of the model."""
     view = array.view()
     view.flags.writeable = False

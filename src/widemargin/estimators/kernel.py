@@ -1,51 +1,35 @@
 """The support-vector network of Cortes & Vapnik (1995)."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
-from tqdm import tqdm
 
 from widemargin.arrays import Matrix
-from widemargin.errors import DegenerateModelWarning, require_extra
-from widemargin.estimators.base import CALLER, MarginClassifier
-from widemargin.estimators.expansions import GAMMA, ExpansionMixin
+from widemargin.errors import require_extra
+from widemargin.estimators.base import MarginClassifier
+from widemargin.estimators.dual import KernelMachine, Trained
+from widemargin.estimators.expansions import GAMMA
 from widemargin.estimators.machines import Machine, TrainingSet
-from widemargin.estimators.parameters import POSITIVE, POSITIVE_OR_INFINITE, Constraints, one_of
+from widemargin.estimators.parameters import POSITIVE_OR_INFINITE, Constraints, one_of
 from widemargin.formulations import LOSSES, Examples
 from widemargin.kernels import Kernel
-from widemargin.matrix import bulk_origin
-from widemargin.solvers.certificate import Certificate
-from widemargin.solvers.kernel import DualSolution, Machines, Workspace
-from widemargin.threads import Team, team_of
+from widemargin.solvers.kernel import Machines
 
-AUTO_CACHE_MB = 2048
 MOST_CLASSES_IN_PAIRS = 500
-MOST_SCORE_ERROR = 1e-3  # Scores are this accurate even if `tol` is looser.
-ADVICE = "Raise max_iter or tol, lower C, or scale the features."
-
-Trained = tuple[list[DualSolution], list[Certificate], str]  # The last part is the precision for scoring.
 
 
-class KernelClassifier(ExpansionMixin, MarginClassifier):
+class KernelClassifier(KernelMachine, MarginClassifier):
     """What `KernelSVM` and `KernelSVMCV` share: training at a given C and gamma, and the fitted model."""
 
     _parameter_constraints: ClassVar[Constraints] = {
         **MarginClassifier._parameter_constraints,
-        **ExpansionMixin._kernel_constraints,
+        **KernelMachine._parameter_constraints,
         "loss": [one_of(*LOSSES)],
         "multiclass": [one_of("ovo", "ovr")],
-        "cache_size": [one_of("auto"), POSITIVE],
     }
-    _validation: ClassVar[dict[str, Any]] = {"order": "C"}
     loss: str
-    tol: float
-    cache_size: float | str
-    max_iter: int | None
-    verbose: int
 
     def _machines(self, data: TrainingSet) -> list[Machine]:
         if self.multiclass == "ovo" and data.n_classes > MOST_CLASSES_IN_PAIRS:
@@ -61,47 +45,10 @@ class KernelClassifier(ExpansionMixin, MarginClassifier):
         lengths = Machines([len(machine.rows) for machine in machines])
         return Examples(rows, signs, weights, lengths, data.label_codes if in_pairs else None)
 
-    @property
-    def _cache_bytes(self) -> float:
-        return 2**20 * (AUTO_CACHE_MB if isinstance(self.cache_size, str) else self.cache_size)
-
-    def _workspace(self, X: Matrix, kernel: Kernel, team: Team, n_fits: int = 1) -> Workspace:
-        return Workspace(kernel, X, self._cache_bytes, team, self.max_iter, n_fits)
-
     def _train(self, data: TrainingSet, kernel: Kernel, C: float) -> Trained:
         examples = self._examples(data, self._machines(data))
-        count = len(examples.machines)
-        with (
-            team_of(self.n_jobs) as team,
-            tqdm(total=count, desc="machines", disable=not self.verbose, miniters=0) as bar,
-        ):
-
-            def show(unfinished: int, violation: float) -> None:
-                bar.set_postfix_str(f"KKT violation {violation:.1e}", refresh=False)
-                bar.update(count - unfinished - bar.n)
-
-            workspace = self._workspace(data.X, kernel, team)
-            workspace.progress = show if self.verbose else None
-            solution = LOSSES[self.loss](examples, C, workspace, self.tol)
-        precision = workspace.scoring_precision(solution, min(self.tol, MOST_SCORE_ERROR))
-        return [solution], solution.certificates(self.tol), precision
-
-    def _keep(self, X: Matrix, kernel: Kernel, trained: Trained) -> None:
-        solutions, certificates, precision = trained
-        parts = [solution.coefficients(X.shape[0]) for solution in solutions]
-        coefficients = parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
-        intercept = np.concatenate([solution.intercept for solution in solutions])
-        support = np.flatnonzero(np.bincount(coefficients.indices))
-        origin = bulk_origin(X) if kernel.name == "linear" else None
-        function = self._expansion(X, kernel, support, coefficients, intercept, precision, origin)
-        if kernel.is_indefinite:  # The dual's value bounds the optimum only if the problem is convex.
-            certificates = [replace(each, dual_objective=None) for each in certificates]
-        self._set_fitted(function, certificates, ADVICE, stacklevel=CALLER + 1)
-        if self.certificate_.converged and all(solution.is_constant for solution in solutions):
-            message = (
-                "The model's output is the same for every sample. Raise C or gamma, or scale the features."
-            )
-            warnings.warn(message, DegenerateModelWarning, stacklevel=CALLER)
+        train = partial(LOSSES[self.loss], examples, C)
+        return self._solved(data.X, kernel, train, len(examples.machines))
 
 
 class KernelSVM(KernelClassifier):
@@ -111,14 +58,14 @@ class KernelSVM(KernelClassifier):
     ----------
     C : float, default=1.0
         The cost of slack. `inf` is the hard margin, which raises an error if the classes are not separable.
-    kernel : {"rbf", "linear", "poly", "potential", "precomputed"} or callable, default="rbf"
+    kernel : {"rbf", "linear", "poly", "sigmoid", "potential", "precomputed"} or callable, default="rbf"
         "potential" is exp(-gamma |u - v|). A callable takes two sets of rows and returns their matrix.
     degree : int, default=3
         The degree of the polynomial kernel.
     gamma : float, "scale" or "auto", default="scale"
         As in scikit-learn's `SVC`. For "potential", "scale" and "auto" are the roots of `SVC`'s values.
     coef0 : float, default=0.0
-        The constant of the polynomial kernel.
+        The constant of the polynomial and sigmoid kernels.
     loss : {"hinge", "squared_hinge", "squared_sum"}, default="hinge"
         The sum of the slacks, the sum of their squares, or the square of their sum.
     multiclass : {"ovo", "ovr"}, default="ovo"

@@ -10,7 +10,8 @@ from scipy import sparse
 from tqdm import tqdm
 
 from widemargin.arrays import Floats, Matrix, column_moments
-from widemargin.estimators.kernel import ADVICE, KernelClassifier
+from widemargin.estimators.dual import ADVICE
+from widemargin.estimators.kernel import KernelClassifier
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import Constraints
 from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, is_count

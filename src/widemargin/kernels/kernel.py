@@ -11,6 +11,7 @@ from widemargin.arrays import Floats, Indices, Matrix, column_moments
 from widemargin.kernels.distances import PotentialMatrix, RBFMatrix
 from widemargin.kernels.matrices import CalledMatrix, GivenMatrix, KernelMatrix
 from widemargin.kernels.powers import LinearMatrix, PolynomialMatrix
+from widemargin.kernels.sigmoid import SigmoidMatrix
 
 
 class Family(NamedTuple):
@@ -25,6 +26,7 @@ KERNELS = {
     "linear": Family(LinearMatrix, None, suits_float32=True),
     "poly": Family(PolynomialMatrix, 1.0, suits_float32=True),
     "rbf": Family(RBFMatrix, 1.0, suits_float32=True),
+    "sigmoid": Family(SigmoidMatrix, 1.0, suits_float32=True),
     "potential": Family(PotentialMatrix, 0.5, suits_float32=False),  # Its square root magnifies rounding.
     "precomputed": Family(GivenMatrix, None, suits_float32=False),
 }
@@ -43,6 +45,7 @@ class Kernel:
             linear       u.v
             poly         (gamma u.v + coef0)^degree
             rbf          exp(-gamma |u - v|^2)
+            sigmoid      tanh(gamma u.v + coef0)
             potential    exp(-gamma |u - v|), equation 36 of Cortes & Vapnik with gamma = 1 / sigma
             precomputed  a sample is its row of kernel values with the training samples
 
@@ -51,7 +54,7 @@ class Kernel:
     degree : int, default=3
         The polynomial's degree.
     coef0 : float, default=0.0
-        The polynomial's constant.
+        The constant of the polynomial and sigmoid kernels.
 
     Examples
     --------
@@ -112,7 +115,7 @@ class Kernel:
     @property
     def is_indefinite(self) -> bool:
         """Whether it is known to make problems that are not convex. Users' own kernels are trusted."""
-        return self.name == "poly" and self.coef0 < 0 and self.degree > 1
+        return self.name == "sigmoid" or (self.name == "poly" and self.coef0 < 0 and self.degree > 1)
 
 
 def resolve_gamma(gamma: float | str, kernel: Any, X: Matrix, weights: Floats | None = None) -> float:
