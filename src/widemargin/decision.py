@@ -52,7 +52,7 @@ class DecisionFunction(ABC):
         self, X: Matrix, n_jobs: int | None = None, transform: Callable[[Matrix], Matrix] | None = None
     ) -> Floats:
         """Return a score for each class, or one score for two. `transform` is applied a batch at a time."""
-        return self._in_batches(X, n_jobs, transform, lambda outputs: class_scores(outputs, self.multiclass))
+        return self.in_batches(X, n_jobs, transform, lambda outputs: class_scores(outputs, self.multiclass))
 
     def machine_scores(self, X: Matrix, n_jobs: int | None = None) -> Floats:
         """Compute each machine's output.
@@ -69,15 +69,31 @@ class DecisionFunction(ABC):
         array of shape (n_samples, n_machines)
             f(x) for each sample and machine.
         """
-        return self._in_batches(X, n_jobs, None, lambda outputs: outputs)
+        return self.in_batches(X, n_jobs, None, lambda outputs: outputs)
 
-    def _in_batches(
+    def in_batches(
         self,
         X: Matrix,
         n_jobs: int | None,
         transform: Callable[[Matrix], Matrix] | None,
         finish: Callable[[Floats], Floats],
     ) -> Floats:
+        """Compute the machines' outputs a batch of rows at a time, and keep only what `finish` makes of them.
+
+        Parameters
+        ----------
+        X, n_jobs
+            As in `machine_scores`.
+        transform : callable or None
+            It is applied to each batch of `X` first.
+        finish : callable
+            It takes a batch's outputs (samples x machines), and returns a row or a value for each sample.
+
+        Returns
+        -------
+        array
+            The results of `finish`, joined.
+        """
         is_dense = not sparse.issparse(transform(X[:1]) if transform else X)
         most = min(SCORES_AT_ONCE // len(self.intercept), self._rows_at_once(X.shape[1], is_dense))
         if transform and is_dense:
@@ -217,3 +233,11 @@ def class_scores(outputs: Floats, multiclass: str) -> Floats:
 def winners(scores: Floats) -> Indices:
     """Return the position of the class that each row of class scores chooses."""
     return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+
+def most_voted(outputs: Floats) -> Indices:
+    """Return the classes that LIBSVM chooses from one-against-one outputs (samples x machines).
+
+    An output of zero is a vote for the later class, and of the classes with the most votes the first wins.
+    """
+    return winners(class_scores(np.where(outputs >= 0, 1.0, -1.0), "ovo").round())
