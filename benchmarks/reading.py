@@ -19,21 +19,22 @@ from timing import machine
 from widemargin.readers.samples import read_samples
 
 PAGE = Path(__file__).parents[1] / "docs" / "files.md"
-REPEATS = 7
+REPEATS = 9
 RANDOM = np.random.default_rng(0)
 TABLES = {
     "medium": lambda: RANDOM.normal(size=(50_000, 40)).round(4),
     "tall": lambda: RANDOM.normal(size=(200_000, 20)).round(4),
     "tall, all digits": lambda: RANDOM.normal(size=(100_000, 20)),
     "narrow": lambda: RANDOM.normal(size=(1_000_000, 3)).round(4),
+    "whole numbers": lambda: RANDOM.integers(16, size=(300_000, 16)),
     "pixels": lambda: RANDOM.integers(256, size=(10_000, 784)) * (RANDOM.random((10_000, 784)) < 0.2),
     "wide": lambda: RANDOM.normal(size=(100, 20_000)).round(4),
 }
 
 
-def write(path, X):
+def write(path, X, classes):
     columns = {f"x{j}": column for j, column in enumerate(X.T)}
-    columns["label"] = RANDOM.choice(["ill", "well"], len(X))
+    columns["label"] = RANDOM.choice(classes, len(X))
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
@@ -55,7 +56,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for name, make in TABLES.items():
-            write(path, X := make())
+            write(path, X := make(), [0, 1] if name in ("whole numbers", "pixels") else ["ill", "well"])
             np.testing.assert_array_equal(read_samples(path).X, X)
             times = [(seconds(read_samples, path), seconds(pd.read_csv, path)) for _ in range(REPEATS)]
             ours, theirs = np.min(times, axis=0)

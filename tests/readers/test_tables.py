@@ -395,7 +395,7 @@ def test_text_named_xls_is_read_and_other_bytes_get_no_advice_on_encodings(read)
 def test_arrow_reads_what_csv_does_or_leaves_it_to_csv(lines):
     content = "\n".join(["0.5,y", *map(",".join, lines)]).encode()
     rows = delimited_rows("any.csv", content, ",")
-    if body := rows.parse(Row(1, ["0.5", "y"])):
+    if body := rows.parse([Row(1, ["0.5", "y"])]):
         cells = body.grid.text(np.arange(2), slice(None)).to_pylist()
         found = zip(body.lines, np.reshape([cell.strip() for cell in cells], (2, -1)).T.tolist(), strict=True)
         assert list(found) == [(line, [cell.strip() for cell in row]) for line, row in rows.rows]
@@ -424,3 +424,9 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
     except InputError:
         return
     assert samples.X.shape == (len(samples.labels), len(samples.schema.feature_names))
+
+
+def test_a_row_of_dashes_under_the_header_is_no_class(read):
+    samples = read("age,dose,label\n-,-,-\n31,0.5,0\n45,1.5,1\n28,2.5,0\n")
+    assert samples.classes == ["0", "1"]
+    assert "Skipped as a row of units: line 2." in samples.notes

@@ -38,7 +38,9 @@ is_date = re.compile(
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
-    return bool(_is_number(unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")))
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return cell.isdecimal() or bool(_is_number(cell))
 
 
 def is_fraction(cell: str) -> bool:

@@ -35,12 +35,14 @@ class Grid:
     """`text(columns, rows)` gives those cells' text, column after column and perhaps with spaces around it.
 
     `typed` has the values, in pieces, of the columns that came as numbers. They hold under the `typed_marks`.
+    `coded` has the columns that came as a few spellings, and a code for each cell.
     """
 
     shape: tuple[int, int]
     text: Callable[[np.ndarray, slice], pa.Array]
     typed: dict[int, list[np.ndarray]] = field(default_factory=dict)
     typed_marks: str = ".,"
+    coded: dict[int, pa.DictionaryArray] = field(default_factory=dict)
 
     @classmethod
     def of_rows(cls, text: pa.Array, width: int) -> Self:
@@ -54,18 +56,19 @@ class Grid:
     def of_columns(cls, table: pa.Table, as_text: Callable[[], pa.Table]) -> Self:
         """From columns of text, and of numbers parsed with a decimal point, whose text `as_text` can give."""
         given, all_text = table.columns, cache(lambda: as_text().columns)
+        coded = {j: each.chunk(0) for j, each in enumerate(given) if pa.types.is_dictionary(each.type)}
         typed = {
             j: [chunk.to_numpy() for chunk in column.chunks]
             for j, column in enumerate(given)
-            if column.type != TEXT
+            if column.type != TEXT and j not in coded
         }
 
         def gather(columns: np.ndarray, rows: slice) -> pa.Array:
             parts = ((all_text() if column in typed else given)[column] for column in columns)
             parts = parts if rows == slice(None) else (part[rows] for part in parts)
-            return pa.concat_arrays([chunk for part in parts for chunk in part.chunks])
+            return pa.concat_arrays([chunk.cast(TEXT) for part in parts for chunk in part.chunks])
 
-        return cls(table.shape, gather, typed, typed_marks=".")
+        return cls(table.shape, gather, typed, typed_marks=".", coded=coded)
 
     @cached_property
     def with_point(self) -> Reading:
@@ -85,6 +88,16 @@ class Grid:
                 if np.isnan(np.concatenate(typed[column], out=values[column]).max()):
                     kinds[column, np.isnan(values[column])] = MISSING
 
+        def decode(column: int) -> bool:
+            encoded = self.coded[column]
+            spelt, codes = _read_spellings(encoded.dictionary, mark), encoded.indices.to_numpy()
+            if (spelt.kinds == WORD).all():
+                values[column], kinds[column] = np.nan, WORD
+            else:
+                spelt.values.take(codes, out=values[column], mode="clip")
+                spelt.kinds.take(codes, out=kinds[column], mode="clip")
+            return spelt.has_commas
+
         def read(columns: np.ndarray, rows: slice) -> bool:
             text, has_commas = self.text(columns, rows), False
             numbers = _cast(text) if mark == "." else None
@@ -95,12 +108,13 @@ class Grid:
             return has_commas
 
         # Short columns are read many at a time, and long ones in pieces.
-        untyped, step = np.delete(np.arange(width), list(typed)), PIECE // height + 1
+        untyped, step = np.delete(np.arange(width), [*typed, *self.coded]), PIECE // height + 1
         groups = [untyped[start : start + step] for start in range(0, len(untyped), step)]
         spans = [slice(at, at + PIECE) for at in range(0, height, PIECE)] if height > PIECE else [slice(None)]
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            list(threads.map(copy, np.array_split(list(typed), pa.cpu_count())))
-            has_commas = list(threads.map(lambda piece: read(*piece), product(groups, spans)))
+            decoded = threads.map(decode, self.coded)
+            list(threads.map(copy, np.array_split(list(typed), 4 * pa.cpu_count())))
+            has_commas = [*decoded, *threads.map(lambda piece: read(*piece), product(groups, spans))]
         return Reading(values.T, kinds.T, any(has_commas))
 
 

@@ -27,11 +27,7 @@ def find_start(head: list[Row], where: str, names: Collection[str] | None, expec
     judged = [j for j in range(width) if min(j, width - 1 - j) < MOST_JUDGED // 2]
     cells = [[row.cells[j].strip() for j in judged] if len(row.cells) >= width else None for row in head]
     later = [row for row in cells[len(cells) // 2 :] if row]
-    numeric = [
-        j
-        for j, column in enumerate(zip(*later, strict=True))
-        if sum(map(is_number, column)) > sum(map(is_word, column))
-    ]
+    numeric = [j for j, column in enumerate(zip(*later, strict=True)) if _is_mostly_numbers(column)]
 
     def holds_numbers(row: list[str] | None) -> bool:
         return row is not None and 2 * sum(is_number(row[j]) for j in numeric) > len(numeric)
@@ -72,6 +68,11 @@ def find_start(head: list[Row], where: str, names: Collection[str] | None, expec
     if is_header or (expected and (is_header is None or first_numbers == first)):
         return Start(head[first], first + 1, width)
     return Start(None, first, width)
+
+
+def _is_mostly_numbers(column: tuple[str, ...]) -> bool:
+    half = column[: len(column) // 2 + 1]  # If these are all numbers, the rest need not be looked at.
+    return all(map(is_number, half)) or sum(map(is_number, column)) > sum(map(is_word, column))
 
 
 def _is_title(row: Row, width: int, used: int) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from widemargin.errors import InputError
 from widemargin.readers.cells import CHUNK, is_fraction, is_word
-from widemargin.readers.grid import BYTES_PER_CELL, EMPTY, TEXT, Grid
+from widemargin.readers.grid import BYTES_PER_CELL, EMPTY, MISSING, TEXT, Grid
 from widemargin.readers.header import Start, find_start
 from widemargin.readers.options import Options, require_memory, some
 from widemargin.readers.rows import HEAD, Body, Row, Rows
@@ -45,7 +45,7 @@ def read_table(
         source,
         [header[column] for column in columns],
         body.grid,
-        np.arange(height),
+        np.arange(height, dtype=np.int32),
         columns,
         body.lines,
         rows.unit,
@@ -56,11 +56,20 @@ def read_table(
     )
     if rows.are_all_samples or keep_rows:
         return table
-    table = table.only_rows(np.flatnonzero(~table.blank_rows()))
+    if (is_blank := table.blank_rows()).any():
+        table = table.only_rows(np.flatnonzero(~is_blank))
+    if header_line and table.shape[0] > 1 and _has_only_dashes(table):
+        notes.append(f"Skipped as a row of units: {table.row_place(0)}.")
+        table = replace(table, rows=table.rows[1:])
     if (row := totals_row(table)) is not None:
         notes.append(f"Skipped as a row of totals: {table.row_place(row)}.")
         table = replace(table, rows=table.rows[:row])
     return table
+
+
+def _has_only_dashes(table: Table) -> bool:
+    """Whether the first row has no number and no word, only marks such as "-", which could pass for a class."""
+    return bool(np.isin(table.grid.with_point.kinds[table.rows[0]], (EMPTY, MISSING)).all())
 
 
 def _header_and_body(
@@ -95,7 +104,7 @@ def _header_and_body(
 
     header = _column_names(start, head[start.first :], where, rows.separator)
     top = [row for row in top if not start.first or row.line > head[start.first - 1].line]
-    body = _parsed(rows, top[0], len(header)) or _collected(chain(top, rest), len(header), where)
+    body = _parsed(rows, top, len(header)) or _collected(chain(top, rest), len(header), where)
     return header, start.header.line if start.header else None, body
 
 
@@ -132,9 +141,9 @@ def _column_names(start: Start, head: list[Row], where: str, separator: str | No
     return names
 
 
-def _parsed(rows: Rows, first: Row, width: int) -> Body | None:
+def _parsed(rows: Rows, top: list[Row], width: int) -> Body | None:
     """The body by the format's quick way, if it has one and any cells beyond the table's width are empty."""
-    body = rows.parse(first) if rows.parse and len(first.cells) >= width else None
+    body = rows.parse(top) if rows.parse and len(top[0].cells) >= width else None
     return body if body and (body.grid.with_point.kinds[:, width:] == EMPTY).all() else None
 
 

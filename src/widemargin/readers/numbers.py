@@ -1,5 +1,7 @@
 """A table's cells as numbers, under the decimal mark that they use."""
 
+from functools import reduce
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -26,7 +28,7 @@ class Numbers:
         else:
             readings, self.mark = [grid.with_point], "." if table.separator == ";" else None
         self.values = [table.select(reading.values, np.nan) for reading in readings]
-        kinds = table.select(np.minimum(readings[0].kinds, readings[-1].kinds), WORD)
+        kinds = table.select(reduce(np.minimum, [reading.kinds for reading in readings]), WORD)
         self.is_number, self.is_word = kinds == NUMBER, kinds == WORD
 
     def matrix(

@@ -124,7 +124,7 @@ def find_ids(table: Table, candidates: list[int]) -> list[int]:
     ids = [column for column in candidates if _is_named_id(table, column)]
     is_nameless = table.header_line is not None and table.names[0] in ("", "column 1")
     may_be_first = 0 in candidates and 0 not in ids and not _has_fractions(table, 0)
-    if may_be_first and _identifies(table.words(0), is_nameless):
+    if may_be_first and _identifies(table.encoded(0), is_nameless):
         ids.append(0)
     return sorted(ids, key=lambda column: folded(table.names[column]) == "name")
 
@@ -153,17 +153,21 @@ def _has_fractions(table: Table, column: int) -> bool:
     return bool((np.floor(values) < values).any())
 
 
-def _identifies(words: list[str], is_nameless: bool) -> bool:
-    count, distinct = len(words), set(words) - {""}
+def _identifies(words: Words, is_nameless: bool) -> bool:
+    count, distinct = len(words.codes), set(words.spellings) - {""}
     if not distinct or any(map(is_fraction, distinct)) or any(map(is_date, distinct)):
         return False
     if is_nameless:  # as pandas and R write row names
         return True
     if not any(map(is_number, distinct)):
         return count > 2 and len(distinct) >= 0.9 * count
-    if len(distinct) < count or count < 10 or not all(word.isdecimal() and len(word) < 19 for word in words):
+    if (
+        len(distinct) < count
+        or count < 10
+        or not all(word.isdecimal() and len(word) < 19 for word in distinct)
+    ):
         return False
-    values = np.array(list(map(int, words)))
+    values = np.array(list(map(int, words.to_list())))
     is_packed, is_rising = np.ptp(values) < 2 * count, (np.diff(values) > 0).all()
     return bool(np.ptp(values) == count - 1 or (count >= 20 and (is_packed or is_rising)))
 

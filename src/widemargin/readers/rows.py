@@ -38,7 +38,7 @@ class Rows:
     rows : all but the empty lines, and but a declared `header`.
     header : the column names, where the format declares them.
     body : the rows, where they come as columns with types. `rows` is then unused.
-    parse : a quick way to the rows from a given one on. It gives None if they
+    parse : a quick way to the rows, given the first few. It gives None if they
         are not regular, and they are then taken from `rows`.
     categories : the columns that are declared to be categories. Their spelling is exact.
     label : the column that the format makes the label.
@@ -52,7 +52,7 @@ class Rows:
     separator: str | None = None
     header: Row | None = None
     body: Body | None = None
-    parse: Callable[[Row], Body | None] | None = None
+    parse: Callable[[list[Row]], Body | None] | None = None
     categories: tuple[str, ...] = ()
     label: str | None = None
     rival_label: str | None = None

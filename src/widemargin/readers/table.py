@@ -66,6 +66,9 @@ class Table:
 
     def spellings(self, column: int) -> Words:
         """The same, encoded."""
+        is_whole = not self.is_transposed and len(self.rows) == self.grid.shape[0]
+        if is_whole and self.columns[column] in self.grid.coded:
+            return Words.of(self.grid.coded[self.columns[column]]).respelt(str.strip)
         return Words.of(self._untrimmed(column)).respelt(str.strip)
 
     def _untrimmed(self, column: int) -> pa.Array:
@@ -107,7 +110,9 @@ class Table:
 
     def blank_rows(self) -> np.ndarray:
         """Whether each row has nothing in any cell."""
-        return (self.select(self.grid.with_point.kinds, EMPTY) == EMPTY).all(axis=1)
+        kinds = self.select(self.grid.with_point.kinds, EMPTY)
+        is_blank = kinds[:, 0] == EMPTY
+        return (kinds == EMPTY).all(axis=1) if is_blank.any() else is_blank
 
     def find(self, name: str, option: str) -> int:
         """The column that the user means by a name, a position from 1, "first" or "last"."""

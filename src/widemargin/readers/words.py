@@ -15,9 +15,8 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, text: pa.Array | Iterable[str]) -> Self:
-        encoded = (
-            text if isinstance(text, pa.Array) else pa.array(text, pa.large_string())
-        ).dictionary_encode()
+        array = text if isinstance(text, pa.Array) else pa.array(text, pa.large_string())
+        encoded = array.dictionary_encode()
         codes = encoded.indices.to_numpy().astype(np.intp)
         return cls(encoded.dictionary.to_pylist(), codes, np.bincount(codes).tolist())
 
@@ -29,7 +28,8 @@ class Words(NamedTuple):
         return self.respelt(lambda word: "" if word.lower() in missing else word)
 
     def is_filled(self) -> np.ndarray:
-        return np.array(list(map(bool, self.spellings)), dtype=bool).take(self.codes)
+        is_word = np.array(list(map(bool, self.spellings)), dtype=bool)
+        return np.ones(len(self.codes), bool) if is_word.all() else is_word.take(self.codes)
 
     def counts(self) -> Counter[str]:
         """How often each word occurs, but for "", in the order of their first use."""

@@ -65,10 +65,11 @@ def table_rows(path: Path, kind: str, options: Options, notes: list[str]) -> Row
         return sheets.sheet_rows(path, options.sheet, "Choose one with --sheet.", notes)
     if kind == "parquet":
         return frames.parquet_rows(path, notes)
+    if kind == "table":
+        return delimited.file_rows(path, options.encoding, options.separator)
     content = text.read_text(path, options.encoding)
     if not content or content.isspace():
         raise InputError(f"{path} is empty.")
     if kind == "arff":
         return arff.arff_rows(path, content, notes)
-    read = {"table": delimited.delimited_rows, "geo": genes.geo_rows, "gct": genes.gct_rows}[kind]
-    return read(path, content, options.separator)
+    return (genes.geo_rows if kind == "geo" else genes.gct_rows)(path, content, options.separator)

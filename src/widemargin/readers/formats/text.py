@@ -13,6 +13,7 @@ LONGEST_LINE = 64 * 10**6  # bytes
 MOST_EXPANSION = 300  # times the packed size, once the content is larger than:
 ANY_EXPANSION_BELOW = 10**7
 PIECE = 2**20  # bytes read at a time
+FIRST_LINES = 2**16  # bytes split into lines at a time, since often only the first lines are wanted
 
 
 def require_modest_expansion(path: Path, packed: int, unpacked: int, remedy: str) -> None:
@@ -39,8 +40,10 @@ def lines(path: Path, encoding: str) -> Iterator[bytes]:
     """The lines, with any line ends, without holding the whole file."""
     last = b""
     for piece in pieces(path, encoding):
-        *whole, last = (last + piece).splitlines(keepends=True) or [b""]
-        yield from whole
+        step = max(FIRST_LINES, len(last))
+        for start in range(0, len(piece), step):
+            *whole, last = (last + piece[start : start + step]).splitlines(keepends=True)
+            yield from whole
     yield last
 
 
