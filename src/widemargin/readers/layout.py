@@ -68,7 +68,7 @@ def read_table(
 
 
 def _has_only_dashes(table: Table) -> bool:
-    """Whether the first row has no number and no word, only marks such as "-", which could pass for a class."""
+    """Whether the first row has nothing but marks such as "-", which could pass for a class."""
     return bool(np.isin(table.grid.with_point.kinds[table.rows[0]], (EMPTY, MISSING)).all())
 
 
