@@ -15,6 +15,7 @@ from widemargin.estimators.search import DEFAULT_FOLDS, Fold
 # scikit-learn places groups one at a time, which is slow. So many groups are well balanced by chance.
 MOST_PLACED_GROUPS = 1_000
 DRAWN_BLOCKS = 20
+STRATA = 3  # of a regression's targets: low, middling and high
 
 
 def stratified_folds(
@@ -79,11 +80,19 @@ def resamples(y: ArrayLike, groups: ArrayLike | None = None, count: int = 40, se
     return stratified_folds(y, groups, *_rounds(count), seed)[:count]
 
 
-def stratified_sample(y: Indices, most: int, seed: int, least: int = 25) -> Indices:
+def strata(y: NDArray[Any]) -> Indices:
+    """Class codes as they are. Floats are a regression's targets, and get the third in which each lies."""
+    if y.dtype.kind != "f":
+        return y
+    thirds = (STRATA * (pd.Series(y).rank().to_numpy() - 0.5) / len(y)).astype(np.intp)
+    return np.unique(thirds, return_inverse=True)[1]
+
+
+def stratified_sample(y: NDArray[Any], most: int, seed: int, least: int = 25) -> Indices:
     """About `most` rows, in order, that keep the classes' shares and up to `least` rows of every class."""
     if len(y) <= most:
         return np.arange(len(y))
-    shuffled = np.random.default_rng(seed).permutation(len(y))
+    y, shuffled = strata(y), np.random.default_rng(seed).permutation(len(y))
     members = (shuffled[y[shuffled] == code] for code in np.unique(y))
     return np.sort(np.concatenate([rows[: max(len(rows) * most // len(y), least)] for rows in members]))
 
@@ -108,9 +117,14 @@ class Splitter:
         counts = pd.Series(_units(self.groups, len(y))).groupby(y).nunique()
         return counts.index[counts == 1].to_numpy()
 
-    def folds(self, y: Indices, n_folds: int = DEFAULT_FOLDS, repeats: int = 1) -> list[Fold]:
-        """Blocks of time, the latest first, or stratified folds. Empty if too few rows can be tested."""
+    def folds(self, y: NDArray[Any], n_folds: int = DEFAULT_FOLDS, repeats: int = 1) -> list[Fold]:
+        """Blocks of time, the latest first, or stratified folds. Empty if too few rows can be tested.
+
+        `y` holds class codes, or floats where there are no classes that each fold must have.
+        """
         units = _units(self.groups, len(y))
+        if y.dtype.kind == "f":
+            return self._classless_folds(strata(y), units, n_folds, repeats)
         is_tested = np.ones(len(y), bool)
         while len(lonely := self.of(np.flatnonzero(is_tested)).untestable(y[is_tested])):
             is_tested &= ~np.isin(units, units[np.isin(y, lonely)])
@@ -120,9 +134,21 @@ class Splitter:
         if self.times is None:
             folds = stratified_folds(y[rest], self.of(rest).groups, n_folds, repeats, self.seed)
         else:
-            folds = _blocks(pd.Series(self.times).groupby(units).transform("mean").to_numpy()[rest], n_folds)
+            folds = _blocks(self._mean_times(units)[rest], n_folds)
         folds = [(np.union1d(rest[train], always), rest[test]) for train, test in folds]
         return [(train, test) for train, test in folds if len(np.unique(y[train])) > 1]
+
+    def _classless_folds(self, y: Indices, units: Indices, n_folds: int, repeats: int) -> list[Fold]:
+        if self.times is not None:
+            folds = _blocks(self._mean_times(units), n_folds)
+        else:
+            random = np.random.RandomState(self.seed)
+            n_folds = min(n_folds, max(len(y) // 2, 1))  # R squared needs two held-out rows.
+            folds = [fold for _ in range(repeats) for fold in _dealt(y, units, n_folds, random)]
+        return [(train, test) for train, test in folds if len(train) > 1]
+
+    def _mean_times(self, units: Indices) -> NDArray[Any]:
+        return pd.Series(self.times).groupby(units).transform("mean").to_numpy()
 
     def draws(self, y: Indices, count: int) -> list[Fold]:
         """As `resamples`. Time is cut into short blocks, which are drawn as groups are."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from widemargin.errors import InputError
-from widemargin.readers import roles
+from widemargin.readers import roles, targets
 from widemargin.readers.cells import positions
 from widemargin.readers.features import with_indicators
 from widemargin.readers.labels import LabelFile, header_hints
@@ -67,7 +67,12 @@ def table_samples(
     ):
         notes.append(f"Not in the training file, and ignored: {some(extra)}.")
     names = table.column(*ids) if ids else None
-    return Samples(X, schema, as_array(labels), as_array(names), notes=notes, faults=faults)
+    truth = as_array(labels)
+    if options.task == "regress" and label_file and labels:
+        truth = targets.word_targets(labels, label_file.where)
+    elif options.task == "regress" and label:
+        truth = targets.column_targets(table, label[0], options, schema.decimal, skip_words=True)
+    return Samples(X, schema, truth, as_array(names), notes=notes, faults=faults)
 
 
 def _features_in_rows(table: Table, schema: TableSchema) -> tuple[int, int]:

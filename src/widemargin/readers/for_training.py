@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from widemargin.errors import InputError
-from widemargin.readers import roles
+from widemargin.readers import roles, targets
 from widemargin.readers.annotations import counts_unassigned_reads, sums_up_genes
 from widemargin.readers.cells import folded, positions
 from widemargin.readers.features import sort_columns, with_indicators
 from widemargin.readers.labels import LabelFile, header_hints
 from widemargin.readers.layout import read_table
 from widemargin.readers.numbers import Numbers
-from widemargin.readers.options import Options, quoted, some
+from widemargin.readers.options import Options, Task, quoted, some
 from widemargin.readers.rows import Rows
 from widemargin.readers.schema import Samples, TableSchema, as_array
 from widemargin.readers.table import Table
@@ -25,7 +25,7 @@ def table_samples(
     named = [options.label, options.id, options.group, *options.ignore, *options.text, *options.number]
     hints = header_hints([name for name in named if name and not name.isdecimal()], label_file)
     table = read_table(source, rows, options, hints, options.transpose or None, notes)
-    if table.has_samples_in_columns and not (label_file or options.label):
+    if table.has_samples_in_columns and not (label_file or options.label or options.task == "novelty"):
         raise InputError(
             f"{source} has no labels. Give --labels FILE: a CLS file, a list, or ids and labels."
         )
@@ -33,7 +33,7 @@ def table_samples(
     table = table.oriented(transpose, notes)
     use = _assign_columns(table, rows, options, label_file, notes)
 
-    labels, kept, groups = _labels(table, use, options, label_file, notes)
+    task, labels, kept, groups = _labels(table, use, options, label_file, notes)
     table = table.only_rows(kept)
     if groups := table.words(*use.group) if use.group else groups and [groups[row] for row in kept]:
         groups = roles.unified(groups, "the groups", notes)
@@ -45,6 +45,9 @@ def table_samples(
     if not numeric and not categories:
         raise InputError(f"{source} has no column left to use as a feature. {' '.join(notes)}")
     X, decimal = numbers.matrix(numeric, notes)
+    if task == "regress" and not label_file:  # The features may have shown the decimal mark.
+        labels = targets.column_targets(table, use.label[0], options, decimal)
+        targets.require_varied(labels, _where(table, use), options.task, notes)
     X = with_indicators(X, table, list(positions(categories, table.names)), categories, notes)
     width = table.shape[1] - table.is_blank(table.shape[1] - 1)
     schema = TableSchema(
@@ -74,6 +77,7 @@ def table_samples(
         rows=kept,
         unused=unused,
         column_order=table.names[:width],
+        task=task,
     )
 
 
@@ -123,12 +127,20 @@ def _assign_columns(
                 f"Left out, as {label_file.source} gives it: {some(table.names[c] for c in copies)}."
             )
             ignored += copies
+    elif options.task == "novelty":
+        label = label or roles.named_labels(table, free())[:1]
     else:
         if rows.rival_label and not options.label:
             choices = f"{quoted(rows.rival_label)} by its name, or {quoted(str(rows.label))} by its place"
             raise InputError(f"{table.source}: the label could be {choices}. Give --label.")
-        label = label or [roles.find_label(table, free())]
+        label = label or [roles.find_label(table, free(), options.task)]
         name = table.names[label[0]]
+        is_named = options.label or label[0] in roles.named_labels(table, sorted([*free(), *label]))
+        if options.task == "auto" and not is_named and targets.holds_targets(table, label[0], "auto"):
+            raise InputError(
+                f"{table.source}: {quoted(name)} is continuous, and nothing names it as the label. "
+                "To predict it, name it in --label."
+            )
         if f"{name} (2)" in table.names:
             raise InputError(f"{table.source} has two columns named {quoted(name)}, the label. Remove one.")
         notes.append(f"The label is {quoted(name)}.")
@@ -145,25 +157,52 @@ def _assign_columns(
     return _Use(label, group, ids, free(), text, number)
 
 
+def _where(table: Table, use: _Use) -> str:
+    return f"{table.source}: the label {quoted(table.names[use.label[0]])}"
+
+
 def _labels(
     table: Table, use: _Use, options: Options, label_file: LabelFile | None, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray, list[str] | None]:
-    """The labels, the rows that have one, and the groups of all rows if the labels' file gives them."""
-    if label_file:
-        where, is_exact = label_file.where, label_file.is_exact
-        joined, groups = label_file.join(table, use.ids, notes)
-        labels = Words.of(joined)
+) -> tuple[Task, np.ndarray | None, np.ndarray, list[str] | None]:
+    """The task, the labels, the rows that have one, and all rows' groups if the labels' file gives them.
+
+    Targets in the table itself are left to be read with its other numbers.
+    """
+    joined, groups = label_file.join(table, use.ids, notes) if label_file else (None, None)
+    if options.task == "novelty":
+        if name := label_file.name if label_file else next((table.names[c] for c in use.label), None):
+            notes.append(
+                f"The label {quoted(name)} is not used: every row is taken as an example of the usual."
+            )
+        return "novelty", None, np.arange(table.shape[0]), groups
+    if label_file and joined is not None:
+        where, is_exact, labels = label_file.where, label_file.is_exact, Words.of(joined)
+        if targets.are_targets(labels.counts(), options.task):
+            kept = np.flatnonzero(labels.is_filled())
+            amounts = targets.word_targets(joined, where)[kept]
+            targets.require_varied(amounts, where, options.task, notes)
+            return "regress", amounts, kept, groups
+    elif targets.holds_targets(table, use.label[0], options.task):
+        numbers, column = Numbers(table, options.decimal), use.label[0]
+        kept = _labelled_rows(table, numbers.is_number[:, column] | numbers.is_word[:, column], notes)
+        if not len(kept):
+            raise InputError(f"{_where(table, use)} is empty.")
+        return "regress", None, kept, groups
     else:
-        name, groups = table.names[use.label[0]], None
-        where, is_exact = f"{table.source}: the label {quoted(name)}", name in table.categories
+        where, is_exact = _where(table, use), table.names[use.label[0]] in table.categories
         labels = roles.label_words(table, use.label[0], options.na_labels)
     is_labelled = labels.is_filled()
-    if not label_file and len(unlabelled := np.flatnonzero(~is_labelled)):
-        places = ", ".join(map(table.row_place, unlabelled[:3]))
-        notes.append(f"Left out {len(unlabelled):,} without a label, such as {places}.")
+    kept = np.flatnonzero(is_labelled) if label_file else _labelled_rows(table, is_labelled, notes)
     if not is_exact:
         labels = roles.in_one_spelling(labels, "the label", notes)
-    if objection := roles.objection_to_classes(labels.counts()):
+    if objection := roles.objection_to_classes(labels.counts(), options.task):
         raise InputError(f"{where} {objection}.")
-    kept = np.flatnonzero(is_labelled)
-    return labels.to_array(slice(None) if is_labelled.all() else kept), kept, groups
+    targets.note_numbered_classes(labels.counts(), options.task, notes)
+    return "classify", labels.to_array(slice(None) if is_labelled.all() else kept), kept, groups
+
+
+def _labelled_rows(table: Table, is_labelled: np.ndarray, notes: list[str]) -> np.ndarray:
+    if len(unlabelled := np.flatnonzero(~is_labelled)):
+        places = ", ".join(map(table.row_place, unlabelled[:3]))
+        notes.append(f"Left out {len(unlabelled):,} without a label, such as {places}.")
+    return np.flatnonzero(is_labelled)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from widemargin.errors import InputError
-from widemargin.readers import roles
+from widemargin.readers import roles, targets
 from widemargin.readers.cells import folded, positions
 from widemargin.readers.layout import read_table
 from widemargin.readers.options import Options, quoted, some
@@ -41,13 +41,20 @@ class LabelFile:
             roles.require_distinct(table, ids[0], "Give each sample one row.")
         free = [column for column in free if column not in ids]
         (column,) = label or [
-            _only_classes(table, free) if rows.unit == "sample" else roles.find_label(table, free)
+            _only_classes(table, free)
+            if rows.unit == "sample"
+            else roles.find_label(table, free, options.task)
         ]
+        if targets.holds_targets(table, column, options.task):  # They are passed on in one plain spelling.
+            amounts = targets.column_targets(table, column, options).tolist()
+            labels = [repr(amount).removesuffix(".0").replace("nan", "") for amount in amounts]
+        else:
+            labels = roles.label_words(table, column, options.na_labels).to_list()
         notes.append(f"The label is {quoted(table.names[column])} of {source}.")
         return cls(
             source,
             table.names[column],
-            roles.label_words(table, column, options.na_labels).to_list(),
+            labels,
             table.column(*ids) if ids else None,
             table.words(*group) if group else None,
             {table.names[other]: table.words(other) for other in free if other != column},

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.errors import InputError
-from widemargin.readers import roles
 from widemargin.readers.options import LARGEST, some
 from widemargin.readers.schema import MatrixSchema
 
@@ -42,13 +41,6 @@ def as_words(y: np.ndarray) -> list[str]:
     if y.dtype.kind == "f":
         words = ["" if word == "nan" else word.removesuffix(".0") for word in words]
     return [words[code].strip() for code in codes]
-
-
-def require_classes(where: str, labels: list[str]) -> None:
-    if "" in labels:
-        raise InputError(f"{where} is missing for sample {labels.index('') + 1}.")
-    if objection := roles.objection_to_classes(labels):
-        raise InputError(f"{where} {objection}.")
 
 
 def schema_of(source: str, X: Any, first_index: int) -> MatrixSchema:

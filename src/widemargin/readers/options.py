@@ -8,6 +8,7 @@ from typing import Literal
 from widemargin.errors import InputError
 
 Format = Literal["table", "sheet", "parquet", "arff", "geo", "gct", "libsvm", "mat", "npz", "npy"]
+Task = Literal["classify", "regress", "novelty"]
 LARGEST = 1e150  # beyond this, squares overflow
 
 
@@ -15,6 +16,7 @@ LARGEST = 1e150  # beyond this, squares overflow
 class Options:
     """Each field is the command-line option of the same name; docs/files.md explains them."""
 
+    task: Literal["auto"] | Task | None = None  # None is for a command that knows only classes
     label: str | None = None
     labels: Path | None = None
     na_labels: Literal["class", "missing"] | None = None

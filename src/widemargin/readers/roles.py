@@ -31,7 +31,7 @@ is_named_as_subject = re.compile(
 ).fullmatch
 
 
-def objection_to_classes(labels: Iterable[str]) -> str | None:
+def objection_to_classes(labels: Iterable[str], task: str | None = None) -> str | None:
     """Why these values cannot be the classes of a training set, if they cannot. They may come counted."""
     counts = Counter(labels)
     del counts[""]
@@ -40,39 +40,55 @@ def objection_to_classes(labels: Iterable[str]) -> str | None:
     is_thin = 2 * len(counts) > counts.total()
     if all(map(is_number, counts)):
         has_fractions = any(map(is_fraction, counts)) and len(counts) > 2 and (is_thin or len(counts) > 10)
-        if has_fractions or (len(counts) > 20 and min(counts.values()) == 1):
-            return (
-                f"is continuous ({len(counts):,} values: {some(counts, 3)}), and these methods need classes"
-            )
+        if has_fractions or (task != "classify" and len(counts) > 20 and min(counts.values()) == 1):
+            return f"is continuous ({len(counts):,} values: {some(counts, 3)}), where classes are needed"
     if len(counts) > MOST_CLASSES or (is_thin and len(counts) > 10):
         return f"has {len(counts):,} values in {counts.total():,} rows, which is too many for classes"
     return None
 
 
-def find_label(table: Table, candidates: list[int]) -> int:
-    """The label among the candidate columns, where its name or place leaves no doubt."""
-    ends = {*candidates[:1], *candidates[-2:]}  # a separator at the end of each row leaves an empty column
-    candidates = [c for c in candidates if not (c in ends and table.is_blank(c))]
-    if not candidates:
+def find_label(table: Table, candidates: list[int], task: str | None = None) -> int:
+    """The label among the candidate columns, where its name or place leaves no doubt.
+
+    Its place counts only for classes, since a column of amounts looks like any feature.
+    """
+    if not (candidates := _filled(table, candidates)):
         raise InputError(f"{table.source} has no column left for the label.")
-    names = {folded(table.names[column]): column for column in reversed(candidates)}
-    others = [column for column in candidates[:2] if not _is_named_id(table, column)] or candidates
-    first, last = others[0], candidates[-1]
-    named = [names[name] for name in LABEL_NAMES if name in names]
-    named = named or [names[name] for name in LABEL_NAMES_AT_AN_END if names.get(name) in (first, last)]
+    named, (first, last) = named_labels(table, candidates), _ends(table, candidates)
     if len(named) == 1 or len(candidates) == 1:
         return (named or candidates)[0]
-    likely = [column for column in dict.fromkeys((first, last)) if looks_like_classes(table, column)]
+    ends = () if task == "regress" else dict.fromkeys((first, last))
+    likely = [column for column in ends if looks_like_classes(table, column)]
     if not named and (likely == [last] or (len(likely) == 1 and table.header_line is None)):
         return likely[0]
     if table.header_line is None:
         advice = "Give --label first, --label last or a column's number"
-        if not likely:
+        if not likely and task in (None, "classify"):
             advice += f"; the last {objection_to_classes(table.words(last)) or 'does not look like classes'}"
     else:
         advice = f"Give --label COLUMN, from {some((table.names[column] for column in candidates), 15)}"
         advice += "" if likely else "; or, if the labels are in another file, --labels"
     raise InputError(f"{table.source}: cannot tell which column is the label. {advice}.")
+
+
+def named_labels(table: Table, candidates: list[int]) -> list[int]:
+    """The candidate columns whose name says that they are the label."""
+    if not (candidates := _filled(table, candidates)):
+        return []
+    names, ends = {folded(table.names[c]): c for c in reversed(candidates)}, _ends(table, candidates)
+    named = [names[name] for name in LABEL_NAMES if name in names]
+    return named or [names[name] for name in LABEL_NAMES_AT_AN_END if names.get(name) in ends]
+
+
+def _filled(table: Table, candidates: list[int]) -> list[int]:
+    ends = {*candidates[:1], *candidates[-2:]}  # a separator at the end of each row leaves an empty column
+    return [c for c in candidates if not (c in ends and table.is_blank(c))]
+
+
+def _ends(table: Table, candidates: list[int]) -> tuple[int, int]:
+    """The first candidate that is no id, and the last."""
+    others = [column for column in candidates[:2] if not _is_named_id(table, column)] or candidates
+    return others[0], candidates[-1]
 
 
 def looks_like_classes(table: Table, column: int) -> bool:

@@ -1,6 +1,7 @@
 """The way in: any supported file, read for training or for a model that exists."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +11,13 @@ import numpy as np
 
 from widemargin.errors import InputError
 from widemargin.files import READ_ERRORS
-from widemargin.readers import for_prediction, for_training, matrices, roles
+from widemargin.readers import for_prediction, for_training, matrices, roles, targets
 from widemargin.readers.formats import TABLE_FORMATS, format_of, frames, genes, sheets, table_rows
 from widemargin.readers.formats.arrays import matrix_and_labels, read_arrays
 from widemargin.readers.formats.libsvm import read_libsvm
 from widemargin.readers.formats.text import read_text
 from widemargin.readers.labels import LabelFile
-from widemargin.readers.options import Options, quoted
+from widemargin.readers.options import Options, Task, quoted
 from widemargin.readers.schema import MatrixSchema, Samples, Schema, TableSchema, as_array
 
 TABLE_OPTIONS = ("id", "ignore", "text", "number", "header", "separator", "decimal", "sheet")
@@ -31,6 +32,7 @@ def read_samples(
     """
     path, options, notes = Path(path), options or Options(), list[str]()
     label_file = _label_file(Path(options.labels), options, notes) if options.labels else None
+    needs_labels = not schema and options.task != "novelty"
     with _reading(path, "Give --encoding: Excel saves cp1252 or utf-16."):
         kind = options.format or format_of(path, options.encoding)
         if schema and isinstance(schema, TableSchema) != (kind in TABLE_FORMATS):
@@ -44,7 +46,7 @@ def read_samples(
             assert not isinstance(schema, TableSchema)
             return _matrix_samples(path, kind, options, label_file, schema, notes)
         rows = table_rows(path, kind, options, notes)
-        if rows.sample_sheet and not label_file and (options.label or not schema):
+        if rows.sample_sheet and not label_file and (options.label or needs_labels):
             label_file = LabelFile.read(str(path), rows.sample_sheet, options, notes)
         if isinstance(schema, TableSchema):
             return for_prediction.table_samples(str(path), rows, options, label_file, schema, notes)
@@ -115,24 +117,53 @@ def _matrix_samples(
     if kind == "libsvm":
         (X, y), first_index = read_libsvm(path, options.encoding), 0
     else:
-        (X, y), first_index = matrix_and_labels(path, read_arrays(path, kind), options, not schema, notes), 1
+        needs_labels = not schema and options.task != "novelty"
+        (X, y), first_index = (
+            matrix_and_labels(path, read_arrays(path, kind), options, needs_labels, notes),
+            1,
+        )
         matrices.require_finite(str(path), X)
 
     labels, groups = None if y is None else matrices.as_words(y), None
     if label_file:
         notes.append(f"{path} has no sample ids, so the labels are taken in order.")
         labels, groups = label_file.in_order(str(path), X.shape[0])
+    where, truth = label_file.where if label_file else f"{path}: the label", as_array(labels)
+    task: Task = "classify"
     if schema is None:
-        if labels is None:
+        if labels is None and options.task != "novelty":
             advice = "" if kind == "libsvm" else ", or --label first or last if they are a column"
             raise InputError(f"{path} has no labels. Give --labels FILE{advice}.")
-        labels = roles.unified(labels, "the label", notes)
-        matrices.require_classes(label_file.where if label_file else f"{path}: the label", labels)
+        task, truth = _training_labels(labels, where, options.task, notes)
         if groups and "" in groups:
             raise InputError(f"{options.labels}: sample {groups.index('') + 1} has no {options.group!r}.")
         schema = matrices.schema_of(str(path), X, first_index)
-    elif kind == "libsvm":
-        X = matrices.aligned(str(path), X, schema, options.shift_indices, notes)
+    else:
+        if labels and options.task == "regress":
+            truth = targets.word_targets(labels, where)
+        if kind == "libsvm":
+            X = matrices.aligned(str(path), X, schema, options.shift_indices, notes)
     X = matrices.conformed(str(path), X, first_index, schema, notes)
     unused = label_file.others(None) if label_file else {}
-    return Samples(X, schema, as_array(labels), groups=as_array(groups), notes=notes, unused=unused)
+    return Samples(X, schema, truth, groups=as_array(groups), notes=notes, unused=unused, task=task)
+
+
+def _training_labels(
+    labels: list[str] | None, where: str, task: str | None, notes: list[str]
+) -> tuple[Task, np.ndarray | None]:
+    """The task that a matrix's labels pose, and the labels as it needs them."""
+    if labels is None or task == "novelty":
+        if labels and len(set(labels)) > 1:
+            notes.append("The labels are not used: every row is taken as an example of the usual.")
+        return "novelty", None
+    if "" in labels:
+        raise InputError(f"{where} is missing for sample {labels.index('') + 1}.")
+    if targets.are_targets(Counter(labels), task):
+        amounts = targets.word_targets(labels, where)
+        targets.require_varied(amounts, where, task, notes)
+        return "regress", amounts
+    labels = roles.unified(labels, "the label", notes)
+    if objection := roles.objection_to_classes(labels, task):
+        raise InputError(f"{where} {objection}.")
+    targets.note_numbered_classes(Counter(labels), task, notes)
+    return "classify", as_array(labels)

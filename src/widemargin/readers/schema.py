@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.readers.options import quoted
+from widemargin.readers.options import Task, quoted
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,15 @@ class Samples:
     Attributes
     ----------
     X : floats, with NaN where missing: an array, a memory map or CSR.
-    labels, ids, groups : text, with "" where missing; None if the file has none.
+    labels, ids, groups : text, with "" where missing; None if the file has none. The labels of a regression
+        are floats, with NaN where missing.
     notes : each choice that was made in reading, for the user to see.
     times : each row's place in time, if the folds must be blocks of time.
     rows : each training sample's place among the file's rows of data, from 0; None if no row was left out.
     unused : in training, the text of the columns that are no features. They may show which rows are related.
     column_order : in training, the names of all of a table's columns.
     faults : in prediction, why a row is no sample. Its features are all missing.
+    task : what is to be learnt from the rows.
     """
 
     X: Any
@@ -76,6 +78,7 @@ class Samples:
     unused: dict[str, list[str]] = field(default_factory=dict)
     column_order: list[str] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
+    task: Task = "classify"
 
     def note(self, text: str) -> None:
         """Add a note once, however many folds or methods come to the same choice."""
@@ -90,7 +93,9 @@ class Samples:
     @cached_property
     def classes(self) -> list[str]:
         """The distinct labels in order: by value if all are numbers, so that +1 comes after -1."""
-        names = sorted(set(() if self.labels is None else self.labels) - {""})
+        if self.labels is None or self.task != "classify":
+            return []
+        names = sorted(set(self.labels) - {""})
         try:
             return sorted(names, key=float)
         except ValueError:
@@ -98,8 +103,12 @@ class Samples:
 
     @cached_property
     def y(self) -> np.ndarray:
-        """Each training sample's position in `classes`."""
+        """Each training sample's position in `classes`, or its target. Novelty detection has one class, 0."""
+        if self.task == "novelty":
+            return np.zeros(self.X.shape[0], np.intp)
         assert self.labels is not None
+        if self.task == "regress":
+            return self.labels
         codes = {name: code for code, name in enumerate(self.classes)}
         return np.array([codes[label] for label in self.labels])
 

@@ -1,6 +1,7 @@
 """What would make a held-out score flatter a model, found before any training. `screened` is the way in.
 
 giveaways:  columns that restate the label, or that number or date the rows, are no features.
+amounts:    nor are those that restate a regression's target.
 subjects:   one subject's rows stay on one side of every split.
 repeats:    so do repeats of a row, exact or nearly so.
 time:       so do neighbours in time.
@@ -12,7 +13,7 @@ from dataclasses import replace
 
 from widemargin.readers.options import Options, quoted, some
 from widemargin.readers.schema import Samples
-from widemargin.training.leaks import giveaways, repeats, subjects, time
+from widemargin.training.leaks import amounts, giveaways, repeats, subjects, time
 from widemargin.training.leaks.columns import Columns
 from widemargin.training.recipe import is_left_on_disk
 
@@ -35,8 +36,9 @@ def screened(samples: Samples, options: Options) -> Samples:
     groups = subject.groups if subject else samples.groups
     counters = [column for column in features if giveaways.numbers_rows(column, columns)]
     dates = [each for each in suspects if time.is_date(each) or (each in counters and each.mentions_time)]
+    restating = amounts.restating if samples.task == "regress" else giveaways.restating
     left_out = {
-        "the label in other words": [name for name in giveaways.restating(columns) if name not in kept],
+        "the label in other words": [name for name in restating(columns) if name not in kept],
         "dates": [
             each.name for each in (*dates, clock) if each and each.is_feature and each.name not in kept
         ],
@@ -46,7 +48,8 @@ def screened(samples: Samples, options: Options) -> Samples:
         ],
     }
     dropped = _drop(left_out, columns)
-    giveaways.note_deciding_categories([each for each in features if each.name not in dropped], samples)
+    if samples.task == "classify":
+        giveaways.note_deciding_categories([each for each in features if each.name not in dropped], samples)
     samples = columns.without(dropped)
     if options.shuffle:
         return samples if clock is None else replace(samples, times=time.times_of(clock, samples))

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.errors import InputError
-from widemargin.modelling.folds import stratified_sample
+from widemargin.modelling.folds import strata, stratified_sample
 from widemargin.readers.cells import positions
 from widemargin.readers.options import some
 from widemargin.readers.schema import Samples, TableSchema
@@ -65,6 +65,7 @@ class Columns:
 
     def __init__(self, samples: Samples) -> None:
         self.samples, schema = samples, samples.schema
+        self.y = strata(samples.y)  # A target's thirds stand in for classes.
         self.numbers = schema.numbers if isinstance(schema, TableSchema) else schema.feature_names
         self.categories = schema.categories if isinstance(schema, TableSchema) else {}
         self.is_named = isinstance(schema, TableSchema) and not schema.unnamed_columns
@@ -103,12 +104,12 @@ class Columns:
 
     def discrete(self) -> list[Column]:
         """The columns that could name, number or date the rows: text, whole numbers and times."""
-        glance = self.samples.X[:GLANCE][:, self._full]
+        glance = self.samples.X[:GLANCE][:, self.full]
         glance = np.nan_to_num(_dense(glance).astype(np.float64))
         is_whole = (glance % 1 == 0).all(axis=0) & (np.abs(glance).max(axis=0, initial=0) > 1)
         is_in_order = np.abs(np.sign(np.diff(glance, axis=0)).mean(axis=0)) > 0.8
-        is_near_end = np.minimum(self._full, len(self.numbers) - self._full) <= MOST_SEARCHED
-        names = [self.numbers[j] for j in self._full[(is_whole & is_near_end) | is_in_order]]
+        is_near_end = np.minimum(self.full, len(self.numbers) - self.full) <= MOST_SEARCHED
+        names = [self.numbers[j] for j in self.full[(is_whole & is_near_end) | is_in_order]]
         if self.is_named:
             names += filter(_mentions_time.search, self.numbers[:MOST_SEARCHED])
         return [self[name] for name in dict.fromkeys([*names, *self.categories, *self.samples.unused])]
@@ -116,7 +117,7 @@ class Columns:
     @cached_property
     def are_calls(self) -> bool:
         """Whether nearly every column has two or three values, as with genotypes, mutations or words."""
-        ordered = np.sort(_dense(self.samples.X[:GLANCE][:, self._full]), axis=0)
+        ordered = np.sort(_dense(self.samples.X[:GLANCE][:, self.full]), axis=0)
         varied = np.count_nonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) > 2)
         varied += sum(len(words) > 3 for words in self.categories.values())
         return bool(varied <= len(self.features) / 10)
@@ -128,9 +129,9 @@ class Columns:
     @cached_property
     def measurements(self) -> pd.DataFrame:
         """Some of the numeric columns with more than two values, standardised, and 0 where missing."""
-        rows = stratified_sample(self.samples.y, GLANCE, seed=0, least=1)
-        ordered = np.sort(_dense(self.samples.X[rows][:, self._full]), axis=0)
-        varied = self._full[(np.diff(ordered, axis=0) > 0).sum(axis=0) > 1]
+        rows = stratified_sample(self.y, GLANCE, seed=0, least=1)
+        ordered = np.sort(_dense(self.samples.X[rows][:, self.full]), axis=0)
+        varied = self.full[(np.diff(ordered, axis=0) > 0).sum(axis=0) > 1]
         chosen = varied[:: len(varied) // MOST_MEASUREMENTS + 1]
         values = _dense(self._by_columns[:, chosen]).astype(np.float64)
         table = pd.DataFrame(values, columns=[self.numbers[j] for j in chosen])
@@ -160,7 +161,7 @@ class Columns:
         return self.samples.X.tocsc() if sparse.issparse(self.samples.X) else self.samples.X
 
     @cached_property
-    def _full(self) -> Indices:
+    def full(self) -> Indices:
         """The numeric columns, but for those of a sparse matrix that are mostly zero."""
         X, width = self.samples.X, len(self.numbers)
         if not sparse.issparse(X):
@@ -175,5 +176,7 @@ def _dense(X: Matrix) -> np.ndarray:
 def agreement(same: float, pairs: float, independent_pairs: float, y: Indices) -> tuple[float, float]:
     """How far beyond chance some pairs of rows share their label: Cohen's kappa, and in standard errors."""
     chance = np.sum((np.bincount(y) / len(y)) ** 2)
+    if chance == 1:  # Novelty detection has one class.
+        return 0.0, 0.0
     excess = same / pairs - chance
     return excess / (1 - chance), excess / np.sqrt(chance * (1 - chance) / independent_pairs)

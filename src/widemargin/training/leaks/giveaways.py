@@ -29,7 +29,7 @@ _words = re.compile(r"[^\W\d_]{2,}").findall
 
 def restating(columns: Columns) -> list[str]:
     """The columns with one value for each class, sets of indicators of the classes, and grades of one."""
-    y = columns.samples.y
+    y = columns.y
     sizes = np.bincount(y)
     if len(y) * stats.entropy(sizes) < np.log(len(columns.features) / COINCIDENCE):
         return []
@@ -71,8 +71,8 @@ def _is_named_after_label(name: str, samples: Samples) -> bool:
 
 def _steady_within_classes(columns: Columns) -> Indices:
     """The numeric columns whose variance is mostly between the classes: a quick first sieve."""
-    rows = stratified_sample(columns.samples.y, 1_000, seed=0)
-    X, y = columns.samples.X[rows][:, : len(columns.numbers)].astype(np.float64), columns.samples.y[rows]
+    rows = stratified_sample(columns.y, 1_000, seed=0)
+    X, y = columns.samples.X[rows][:, : len(columns.numbers)].astype(np.float64), columns.y[rows]
     members = sparse.csr_matrix((np.ones(len(y)), (y, np.arange(len(y)))))
     if sparse.issparse(X):
         used = np.flatnonzero(2 * np.bincount(X.indices, minlength=X.shape[1]) > np.bincount(y).min())
@@ -116,7 +116,7 @@ def note_deciding_categories(features: list[Column], samples: Samples) -> None:
 
 def numbers_rows(column: Column, columns: Columns) -> bool:
     """Whether a column counts the rows, in the file or in each class, or holds record codes."""
-    values, y = column.numbers, columns.samples.y[column.codes >= 0]
+    values, y = column.numbers, columns.y[column.codes >= 0]
     if column.words or len(values) < FEWEST_COUNTED:
         return False
     if _has_equal_steps(values) or (len(values) >= FEWEST_NUMBERED and _has_equal_steps(np.sort(values))):

@@ -49,7 +49,7 @@ def with_repeats(groups: np.ndarray | None, columns: Columns) -> np.ndarray | No
 
 def _replicates(columns: Columns) -> Indices | None:
     """The same number for rows that are far nearer to each other than to the rest, if most rows have such."""
-    table, y = columns.measurements, columns.samples.y
+    table, y = columns.measurements, columns.y
     points = table.loc[:, table.nunique() >= FEWEST_VALUES].to_numpy()
     if points.shape[1] < FEWEST_CONTINUOUS or not MOST_REPLICATES < len(y) <= MOST_ROWS:
         return None

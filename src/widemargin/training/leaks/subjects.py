@@ -76,7 +76,7 @@ def _could_name_subjects(column: Column) -> bool:
 
 def _behaves_as_subjects(column: Column, columns: Columns) -> bool:
     """Whether rows with the same value share their label, in a way that no category or measurement would."""
-    y, is_present = columns.samples.y, column.codes >= 0
+    y, is_present = columns.y, column.codes >= 0
     table = sparse.csr_array((np.ones(is_present.sum()), (column.codes[is_present], y[is_present])))
     sizes = table.sum(axis=1)
     same, pairs = table.data @ (table.data - 1), sizes @ (sizes - 1)
@@ -86,7 +86,8 @@ def _behaves_as_subjects(column: Column, columns: Columns) -> bool:
     # The label follows a measurement, such as age, in a few long runs. It jumps about with a code.
     runs = 1 + np.count_nonzero(np.diff(table.argmax(axis=1)))
     is_arbitrary = bool(column.words) or runs > max(2 * table.shape[1], column.count / 4)
-    is_numbering = _is_code(column) and np.ptp(sizes) == 0
+    # In a regression, evenly filled codes that the target follows are the doses of an experiment.
+    is_numbering = _is_code(column) and np.ptp(sizes) == 0 and columns.samples.task == "classify"
     has_one_label, are_many = kappa > 0.9 and (is_arbitrary or is_numbering), column.count >= FEWEST_UNNAMED
     if has_one_label and are_many and sizes.mean() <= MOST_VISITS:
         return True
@@ -101,7 +102,7 @@ def _intraclass_correlation(column: Column, columns: Columns) -> float:
 
     It is a median over the measurements. Taking the next value discounts a smooth dependence on the column.
     """
-    others, y = columns.measurements.drop(columns=column.name, errors="ignore"), columns.samples.y
+    others, y = columns.measurements.drop(columns=column.name, errors="ignore"), columns.y
     cells = others.groupby([y, column.groups])
     sizes, means = cells.size().to_numpy(), cells.mean()
     is_pair = np.diff(means.index.get_level_values(0)) == 0

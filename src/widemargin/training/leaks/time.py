@@ -8,6 +8,7 @@ import pandas as pd
 
 from widemargin.arrays import Floats, Indices
 from widemargin.errors import InputError
+from widemargin.modelling.folds import strata
 from widemargin.readers import cells
 from widemargin.readers.options import quoted
 from widemargin.readers.schema import Samples
@@ -44,14 +45,14 @@ def find_times(dates: list[Column], columns: Columns) -> Floats | None:
     """Each row's time, if neighbours share their labels: by a column of dates, or by the file's order."""
     samples = columns.samples
     found = [
-        (_persistence(times, samples.y), column, times) for column in dates for times in _readings(column)
+        (_persistence(times, columns.y), column, times) for column in dates for times in _readings(column)
     ]
     if found:
         errors, column, times = max(found, key=lambda each: each[0])
         if errors > 2:
             return _noted(times, f"Rows near in {quoted(column.name)} have like labels", samples)
-    order = np.arange(len(samples.y), dtype=float)
-    if _persistence(order, samples.y) > 3 and _drifts(columns):
+    order = np.arange(len(columns.y), dtype=float)
+    if _persistence(order, columns.y) > 3 and _drifts(columns):
         return _noted(order, "Rows near in the file have like features and labels", samples)
     return None
 
@@ -60,7 +61,7 @@ def times_of(column: Column, samples: Samples) -> Floats:
     """The times in the column that --time names."""
     if not (readings := _readings(column)) or column.count < 2:
         raise InputError(f"--time {column.name!r} must hold dates or numbers, and more than one of them.")
-    times = max(readings, key=lambda times: _persistence(times, samples.y))
+    times = max(readings, key=lambda times: _persistence(times, strata(samples.y)))
     return _noted(times, f"{quoted(column.name)} is the time", samples, advice="")
 
 
@@ -104,7 +105,7 @@ def _persistence(times: Floats, y: Indices) -> float:
 
 def _drifts(columns: Columns) -> bool:
     """Whether most measurements move slowly down the file, and not because it is sorted by one of them."""
-    table, y = columns.measurements, columns.samples.y
+    table, y = columns.measurements, columns.y
     if table.shape[1] < 2:
         return False
     by_class = table.groupby(y)
