@@ -4,8 +4,9 @@ import click
 
 from widemargin.cli.compare import compare
 from widemargin.cli.cv import cv
-from widemargin.cli.models import predict, train
+from widemargin.cli.predict import predict
 from widemargin.cli.select import select
+from widemargin.cli.train import train
 from widemargin.cli.workflow import reproduce, ui
 from widemargin.startup import collect_garbage_rarely
 

@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from widemargin.cli import options
-from widemargin.cli.console import METRICS, check_outputs, reporting, spread, text_table
+from widemargin.cli.console import check_outputs, metrics_of, reporting, spread, text_table
 from widemargin.errors import InputError
 from widemargin.files import write_text
 from widemargin.training.methods import METHODS
@@ -21,6 +21,7 @@ PAGES, TABLES = (".html", ".htm"), (".csv",)
 @click.option(
     "--method", "methods", type=click.Choice(list(METHODS)), multiple=True, help="Only these. Repeatable."
 )
+@options.task()
 @options.folding
 @options.learning
 @options.as_json
@@ -29,7 +30,8 @@ def compare(
 ) -> None:
     """Compare all the methods on the same folds.
 
-    Each is tuned inside each fold, and set beside always answering with the commonest class.
+    Each is tuned inside each fold, and set beside always answering with the commonest class or,
+    in a regression, the mean.
 
     \b
     Examples:
@@ -62,7 +64,8 @@ def compare(
         report.lines += ["", text_table(rows), *excuses, ""]
         best = comparison.best_method(evaluations)
         command = best and _training_command(best)
-        advice = f"{best}, by balanced accuracy: {command}" if best else "none clearly beats the baseline"
+        metric = "RMSE" if samples.task == "regress" else "balanced accuracy"
+        advice = f"{best}, by {metric}: {command}" if best else "none clearly beats the baseline"
         report.add("Best", advice, best=best)
 
         pages = [path for path in output if path.suffix.lower() in PAGES]
@@ -91,9 +94,10 @@ def _training_command(method: str) -> str:
 
 
 def _rows(results: dict[str, Any]) -> list[list[str]]:
-    rows = [["Method", *METRICS.values(), "Seconds a fold", "Converged"]]
+    metrics = metrics_of(next(iter(results.values())))
+    rows = [["Method", *metrics.values(), "Seconds a fold", "Converged"]]
     for name, result in results.items():
-        scores = [spread(result[metric]) for metric in METRICS]
+        scores = [spread(result[metric], metric) for metric in metrics]
         rows.append([name, *scores, f"{result['seconds']:.2f}", "yes" if result["converged"] else "no"])
     return rows
 
@@ -104,7 +108,9 @@ def _table(results: dict[str, Any]) -> str:
     from widemargin.cli.spreadsheet import csv_text
 
     flat = pd.json_normalize([{"method": name, **result} for name, result in results.items()], sep="_")
-    scores = [f"{metric}_{part}" for metric in METRICS for part in ("mean", "std")]
+    scores = [
+        f"{metric}_{part}" for metric in metrics_of(next(iter(results.values()))) for part in ("mean", "std")
+    ]
     return csv_text(flat[["method", *scores, "seconds", "converged"]])
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from widemargin.readers.schema import Samples, Schema
 
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "auc": "AUC"}
+REGRESSION_METRICS = {"rmse": "RMSE", "mae": "MAE", "r2": "R squared"}
 
 
 @dataclass
@@ -53,10 +54,18 @@ class Report:
 
             samples = read_samples(given["data"], file_options(given), schema)
         self.notes = samples.notes
+        self.facts |= {"task": samples.task}
         self.show_notes()
         rows, features = samples.X.shape
         self.add("Data", f"{rows:,} samples, {features:,} features", samples=rows, features=features)
-        if schema is None:
+        if schema is None and samples.task == "regress":
+            y = samples.y
+            target = {"mean": y.mean(), "std": y.std(), "min": y.min(), "max": y.max()}
+            text = "from {min} to {max}, with mean {mean} and standard deviation {std}"
+            self.add(
+                "Target", text.format_map({key: amount(each) for key, each in target.items()}), target=target
+            )
+        elif schema is None and samples.task == "classify":
             counts = Counter(samples.y.tolist())
             classes = {name: counts[code] for code, name in enumerate(samples.classes)}
             shown = [f"{plain(name)} ({count:,})" for name, count in classes.items()]
@@ -64,18 +73,21 @@ class Report:
         return samples
 
     def add_scores(self, summary: dict[str, Any], majority: float) -> None:
-        """Held-out scores, from `fitting.summarise`."""
-        folds = summary["folds"]
+        """Held-out scores, from `fitting.summarise`, beside the score of a constant answer."""
+        folds, titles = summary["folds"], metrics_of(summary)
         how = f"nested cross-validation, {folds} folds" if folds > 1 else "left out of training and tuning"
-        self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary, majority=majority)
-        for metric, title in METRICS.items():
+        self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary)
+        self.facts["majority" if "accuracy" in titles else "baseline_rmse"] = majority
+        baselines = {
+            "accuracy": f"; the commonest class alone gives {majority:.3f}",
+            "rmse": f"; the mean alone gives {amount(majority)}",
+        }
+        for metric, title in titles.items():
             scores = summary[metric]
-            text = spread(scores)
+            text = spread(scores, metric)
             if scores["std"] is not None:
-                text += f"  (folds from {scores['min']:.3f} to {scores['max']:.3f})"
-            self.add(
-                title, text + f"; the commonest class alone gives {majority:.3f}" * (metric == "accuracy")
-            )
+                text += f"  (folds from {number(scores['min'], metric)} to {number(scores['max'], metric)})"
+            self.add(title, text + baselines.get(metric, ""))
 
     def add_fit(self, method: str, parameters: dict[str, Any], certificates: Any) -> None:
         self.add(
@@ -152,10 +164,26 @@ def check_outputs(outputs: Iterable[Path | None], *inputs: Path | None) -> None:
             raise InputError(f"{output} cannot be written. Give another place with -o.")
 
 
-def spread(scores: dict[str, float | None]) -> str:
+def metrics_of(summary: dict[str, Any]) -> dict[str, str]:
+    """The metrics that a summary of held-out scores has, with their titles."""
+    return METRICS if "accuracy" in summary else REGRESSION_METRICS
+
+
+def spread(scores: dict[str, float | None], metric: str = "") -> str:
     if scores["mean"] is None:
         return "undefined"
-    return f"{scores['mean']:.3f}" + ("" if scores["std"] is None else f" +/- {scores['std']:.3f}")
+    return " +/- ".join(
+        number(value, metric) for value in (scores["mean"], scores["std"]) if value is not None
+    )
+
+
+def number(value: float, metric: str) -> str:
+    return amount(value) if metric in ("rmse", "mae") else f"{value:.3f}"
+
+
+def amount(value: float) -> str:
+    """A number in the user's own units, to four digits or to the nearest whole."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def settings_text(parameters: dict[str, Any]) -> list[str]:

@@ -10,6 +10,7 @@ from widemargin.cli.console import reporting, settings_text
 
 
 @click.command()
+@options.task()
 @options.method
 @options.settings
 @options.folding
@@ -23,6 +24,7 @@ def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json:
     \b
     Examples:
       widemargin cv heart_scale --repeats 3
+      widemargin cv houses.csv --label price
       widemargin cv visits.csv --label outcome --group patient --method linear
     """
     with reporting(as_json) as report:

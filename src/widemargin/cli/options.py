@@ -73,6 +73,17 @@ method = click.option(
     default="auto",
     help="By default, kernel or linear: whichever does better on held-out rows.",
 )
+
+
+def task(*others: str) -> Decorator:
+    return click.option(
+        "--task",
+        type=click.Choice(["auto", "classify", "regress", *others]),
+        default="auto",
+        help="By default, regression if the label is continuous, and else classification.",
+    )
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import is_classifier
 
 import widemargin
+from widemargin import svm
 from widemargin.decision import DecisionFunction, KernelExpansion, LinearFunction
-from widemargin.estimators.base import MarginClassifier
+from widemargin.estimators.base import MarginEstimator
 from widemargin.kernels import Kernel
 from widemargin.solvers.certificate import Certificate
 
@@ -18,10 +20,10 @@ CERTIFIED = ("objective", "converged", "n_iter", "dual_objective", "violation", 
 FORMAT_1_METHODS = {"kernel": "KernelSVM", "lp": "LPSVM", "lq": "LqSVM", "projected": "ProjectedSVM"}
 
 
-def stored(estimator: MarginClassifier) -> dict[str, Any]:
+def stored(estimator: MarginEstimator) -> dict[str, Any]:
     """Return the keys of a model file's document that hold the estimator."""
     attributes = [name for name in _stored_attributes(type(estimator)) if hasattr(estimator, name)]
-    public = next(cls for cls in type(estimator).__mro__ if cls.__name__ in widemargin.__all__)
+    public = next(cls for cls in type(estimator).__mro__ if _public_class(cls.__name__) is cls)
     return {
         "machines": _stored_function(estimator.function_),
         "certificates": [{key: getattr(each, key) for key in CERTIFIED} for each in estimator.certificate_],
@@ -33,17 +35,17 @@ def stored(estimator: MarginClassifier) -> dict[str, Any]:
     }
 
 
-def restored(document: dict[str, Any], width: int) -> MarginClassifier:
+def restored(document: dict[str, Any], width: int) -> MarginEstimator:
     """Return the estimator that a document holds, for `width` features. It raises if the parts disagree."""
     classes, function = document["classes"], _function(document["machines"])
-    pairs = len(classes) * (len(classes) - 1) // 2
+    pairs = max(len(classes) * (len(classes) - 1) // 2, 1)
     _check_shapes(function, pairs if function.multiclass == "ovo" or pairs == 1 else len(classes), width)
     if len(document["certificates"]) != len(function.intercept):
         raise ValueError("it has not one certificate for each machine")
 
     described = document.get("estimator") or _described_in_format_1(document, function)
-    cls, parameters = getattr(widemargin, described["name"]), described["parameters"]
-    if not issubclass(cls, MarginClassifier):
+    cls, parameters = _public_class(described["name"]), described["parameters"]
+    if not issubclass(cls, MarginEstimator):
         raise ValueError("it names no estimator")
     if isinstance(parameters.get("class_weight"), list):
         parameters["class_weight"] = dict(parameters["class_weight"])
@@ -57,9 +59,15 @@ def restored(document: dict[str, Any], width: int) -> MarginClassifier:
             function.support_vectors,
             function.coefficients,
         )
-    estimator.classes_, estimator.n_features_in_ = np.asarray(classes), width
+    estimator.n_features_in_ = width
+    if is_classifier(estimator):
+        estimator.classes_ = np.asarray(classes)
     estimator._set_fitted(function, [Certificate(**each) for each in document["certificates"]], advice=None)
     return estimator
+
+
+def _public_class(name: str) -> Any:
+    return next((getattr(home, name) for home in (widemargin, svm) if name in home.__all__), object)
 
 
 def _stored_function(function: DecisionFunction) -> dict[str, Any]:
@@ -84,7 +92,7 @@ def _function(machines: dict[str, Any]) -> DecisionFunction:
     if "kernel" not in machines:
         return LinearFunction(coef=machines["coef"], **shared)
     kernel = Kernel(**machines["kernel"])
-    is_sound = 0 < kernel.gamma < np.inf and kernel.degree in range(1001) and np.isfinite(kernel.coef0)
+    is_sound = 0 <= kernel.gamma < np.inf and kernel.degree in range(1001) and np.isfinite(kernel.coef0)
     if not is_sound or kernel.name == "precomputed" or machines["precision"] not in ("float32", "float64"):
         raise ValueError("its kernel is not valid")
     return KernelExpansion(

@@ -3,34 +3,35 @@
 import os
 import warnings
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
 
-from widemargin.arrays import Floats, Indices, Matrix
-from widemargin.decision import winners
+from widemargin.arrays import Floats, Matrix
+from widemargin.decision import DecisionFunction
 from widemargin.errors import InputError, InputWarning
-from widemargin.estimators.base import MarginClassifier
-from widemargin.modelling.ranges import Ranges, missing_numbers, missing_shares
+from widemargin.estimators.base import MarginEstimator
+from widemargin.modelling.calls import Calls, Threshold, call
+from widemargin.modelling.ranges import Ranges
 from widemargin.modelling.scaling import Scaler
+from widemargin.probability import Sigmoids
 from widemargin.readers.cells import typed_labels
 from widemargin.readers.matrices import conformed, require_finite
-from widemargin.readers.options import Options
+from widemargin.readers.options import Options, Task
 from widemargin.readers.samples import frame_samples, read_samples
 from widemargin.readers.schema import MatrixSchema, Samples, Schema, TableSchema
 
-MOST_NAMED = 3
 
+class ForeignMachines(NamedTuple):
+    """What stands for the estimator in a model that LIBSVM trained. Nothing certifies it."""
 
-class Calls(NamedTuple):
-    """Each row's scores and class code. A row with no prediction has NaN, the code -1 and a reason."""
-
-    scores: Floats
-    codes: Indices
-    reasons: dict[int, str]
+    function_: DecisionFunction
+    task: Task
+    n_jobs: None = None
+    break_ties: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +43,12 @@ class Model:
 
     Attributes
     ----------
-    estimator : classifier
-        The fitted machines, which see scaled features. Its `certificate_` is that of the fit.
+    estimator : estimator
+        The fitted machines, which see scaled features. Its `certificate_` is that of the fit. Of a model that
+        LIBSVM trained there is only its `function_`.
     classes : list
-        The labels, in the order of the scores.
+        The labels, in the order of the scores. A regression has none, and novelty detection has the label of
+        novel rows and then that of usual ones.
     schema : TableSchema or MatrixSchema
         The columns or indices that the features come from.
     scaler : Scaler or None
@@ -54,6 +57,10 @@ class Model:
         The method, its parameters and its held-out scores.
     ranges : Ranges or None
         The features' training ranges. A model made from an estimator, or saved in format 1, has none.
+    sigmoids : Sigmoids or None
+        What turns the machines' outputs into probabilities, if the model has any.
+    target : (float, float) or None
+        A regression's centre and spread, if its estimator predicts (y - centre) / spread.
 
     Examples
     --------
@@ -66,20 +73,22 @@ class Model:
     ['well', 'well', 'ill', 'ill']
     """
 
-    estimator: MarginClassifier
+    estimator: Any
     classes: list[Any]
     schema: Schema
     scaler: Scaler | None = None
     about: dict[str, Any] = field(default_factory=dict)
     ranges: Ranges | None = None
+    sigmoids: Sigmoids | None = None
+    target: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, estimator: MarginClassifier) -> Self:
+    def of(cls, estimator: MarginEstimator) -> Self:
         """Wrap a fitted estimator.
 
         Parameters
         ----------
-        estimator : classifier
+        estimator : estimator
             Any of this package's estimators.
 
         Returns
@@ -87,13 +96,39 @@ class Model:
         Model
             It matches columns by name if the estimator was fitted to a DataFrame, and else by position.
         """
-        if not isinstance(estimator, MarginClassifier) or not hasattr(estimator, "certificate_"):
+        if not isinstance(estimator, MarginEstimator) or not hasattr(estimator, "certificate_"):
             raise TypeError(f"Expected a fitted widemargin estimator, not {estimator!r}.")
         width = estimator.n_features_in_
         schema: Schema = MatrixSchema(np.arange(1, width + 1), 1, width, is_from_array=True)
         if hasattr(estimator, "feature_names_in_"):
             schema = TableSchema(estimator.feature_names_in_.tolist())
-        return cls(estimator, estimator.classes_.tolist(), schema)
+        classes = (
+            [] if is_regressor(estimator) else np.asarray(getattr(estimator, "classes_", [-1, 1])).tolist()
+        )
+        return cls(estimator, classes, schema, sigmoids=getattr(estimator, "sigmoids_", None))
+
+    @property
+    def task(self) -> Task:
+        """What the model does: "classify", "regress" or "novelty"."""
+        if self.is_foreign:
+            return self.estimator.task
+        return (
+            "classify"
+            if is_classifier(self.estimator)
+            else "regress"
+            if is_regressor(self.estimator)
+            else "novelty"
+        )
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the model was read from LIBSVM's text."""
+        return isinstance(self.estimator, ForeignMachines)
+
+    @property
+    def has_libsvm_ties(self) -> bool:
+        """Whether a tie in the votes of pairs of classes goes to the first class, and not to the surest."""
+        return len(self.classes) > 2 and not getattr(self.estimator, "break_ties", True)
 
     @property
     def feature_names(self) -> list[str]:
@@ -106,8 +141,10 @@ class Model:
         is_from_file = "held_out" in self.about  # An estimator's own labels already have their type.
         return typed_labels(self.classes) if is_from_file else np.asarray(self.classes)
 
-    def predict(self, data: Any, *, extrapolate: bool = False, **options: Any) -> np.ndarray:
-        """Predict a label for each row.
+    def predict(
+        self, data: Any, *, extrapolate: bool = False, threshold: Threshold | None = None, **options: Any
+    ) -> np.ndarray:
+        """Predict a label, or a regression's target, for each row.
 
         Parameters
         ----------
@@ -115,20 +152,27 @@ class Model:
             A table's columns are matched by name, and a matrix's by position.
         extrapolate : bool, default=False
             Predict even where values are far outside their training ranges.
+        threshold : float or dict, optional
+            Call classes by their probabilities, and not by their scores. `{label: p}` calls that class from
+            the probability p. A bare p is for the later of two classes; of more, the most probable is called
+            if it reaches p.
         **options
             How to read a file: the command line's options, such as `encoding="cp1252"` or `shift_indices=1`.
 
         Returns
         -------
         ndarray of shape (n_rows,)
-            The labels. If a row cannot be predicted, the array holds objects and that row's is None.
+            The labels. If a row cannot be predicted, the array holds objects and that row's is None. A
+            regression gives floats, and NaN.
 
         Raises
         ------
         InputError
             If the data lacks a feature, or a whole column is empty or far outside its training range.
         """
-        codes = self._call_and_warn(data, extrapolate, options).codes
+        scores, codes, *_ = self._call_and_warn(data, options, extrapolate, threshold)
+        if self.task == "regress":
+            return scores
         labels = self.classes_[codes]
         return np.where(codes < 0, np.array(None), labels.astype(object)) if (codes < 0).any() else labels
 
@@ -148,9 +192,43 @@ class Model:
         -------
         ndarray of shape (n_rows, n_classes) or (n_rows,)
             A score for each class; with two classes, one score that is positive for `classes[1]`. A row that
-            cannot be predicted has NaN.
+            cannot be predicted has NaN. A regression's scores are its predictions.
         """
-        return self._call_and_warn(data, extrapolate, options).scores
+        return self._call_and_warn(data, options, extrapolate).scores
+
+    def predict_proba(self, data: Any, *, extrapolate: bool = False, **options: Any) -> Floats:
+        """Give each class a probability, which assumes that the classes are as common as in training.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array or sparse matrix
+            As for `predict`.
+        extrapolate : bool, default=False
+            As for `predict`.
+        **options
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes`. A row that cannot be predicted has NaN.
+
+        Raises
+        ------
+        InputError
+            If the model has no probabilities.
+        """
+        self._require_probabilities("predict_proba")
+        return np.asarray(self._call_and_warn(data, options, extrapolate, None, True).probabilities)
+
+    def _require_probabilities(self, what: str) -> None:
+        if self.task != "classify":
+            raise InputError(f"{what} needs the probabilities of classes, and this model is no classifier.")
+        if self.sigmoids is None:
+            how = "svm-train -b 1" if self.is_foreign else "`widemargin train`, or with probability=True"
+            raise InputError(
+                f"{what} needs probabilities, and the model has none. Train it again with {how}."
+            )
 
     def _features(self, X: Matrix) -> Matrix:
         """Return some rows as the estimator saw its own."""
@@ -159,9 +237,9 @@ class Model:
         X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
         return np.nan_to_num(X) if isinstance(X, np.memmap) else X  # Rows with gaps get no prediction.
 
-    def _call_and_warn(self, data: Any, extrapolate: bool, options: dict[str, Any]) -> Calls:
+    def _call_and_warn(self, data: Any, options: dict[str, Any], *choices: Any) -> Calls:
         samples = self._samples(data, options)
-        calls = call(self, samples, extrapolate)
+        calls = call(self, samples, *choices)
         for note in samples.notes:
             warnings.warn(note, InputWarning, stacklevel=3)
         return calls
@@ -182,58 +260,3 @@ class Model:
         X, notes = X if X.dtype.kind in "biuf" else X.astype(float), list[str]()
         require_finite("The matrix", X)
         return Samples(conformed("The matrix", X, 1, self.schema, notes), self.schema, notes=notes)
-
-
-def call(model: Model, samples: Samples, extrapolate: bool = False) -> Calls:
-    """Score the rows that can be scored, and say why the others cannot."""
-    X, count = samples.X, samples.X.shape[0]
-    reasons = _unlike_training(model, samples, extrapolate) | _too_empty(model, X) | samples.faults
-    rows = np.setdiff1d(np.arange(count), list(reasons))
-    scores = np.full((count, len(model.classes)) if len(model.classes) > 2 else count, np.nan)
-    codes = np.full(count, -1)
-    if len(rows):
-        score = partial(model.estimator.function_, n_jobs=model.estimator.n_jobs, transform=model._features)
-        # Taking rows from a memory map would copy it into memory.
-        scores[rows] = score(X)[rows] if not reasons or isinstance(X, np.memmap) else score(X[rows])
-        codes[rows] = winners(scores[rows])
-    if reasons:
-        named = "; ".join(
-            f"{samples.row_name(row)}, as {reasons[row]}" for row in sorted(reasons)[:MOST_NAMED]
-        )
-        more = "; and others" * (len(reasons) > MOST_NAMED)
-        samples.note(f"No prediction for {len(reasons):,} of {count:,} rows: {named}{more}.")
-    return Calls(scores, codes, reasons)
-
-
-def _unlike_training(model: Model, samples: Samples, extrapolate: bool) -> dict[int, str]:
-    if model.ranges is None:
-        return {}
-    X, names = samples.X, model.feature_names
-    odd = model.ranges.shifted_columns(X, names) + model.ranges.empty_columns(X, model.schema)
-    if odd := odd or model.ranges.shifted_profiles(X):
-        more = f"; and {len(odd) - MOST_NAMED:,} more" * (len(odd) > MOST_NAMED)
-        problem = f"The data is unlike that of training: {'; '.join(odd[:MOST_NAMED])}{more}."
-        if not extrapolate:
-            raise InputError(
-                f"{problem} Check its units and codes, and that it was prepared as in training. To "
-                "predict anyway, give --extrapolate (in Python, extrapolate=True)."
-            )
-        samples.note(problem)
-    far = model.ranges.far_rows(X, names)
-    if far and extrapolate:
-        samples.note(f"Rows far outside the training ranges are predicted all the same: {len(far):,}.")
-    return {} if extrapolate else far
-
-
-def _too_empty(model: Model, X: Matrix) -> dict[int, str]:
-    """Rows that lack all their values, or most of them and more than any training row did."""
-    shares = missing_shares(X, model.schema)
-    allowed = max(model.ranges.most_missing, 0.5) if model.ranges else 1.0
-    reasons = {
-        row: f"{shares[row]:.0%} of its values are missing"
-        for row in np.flatnonzero(shares > allowed).tolist()
-    }
-    if model.scaler is None:
-        gaps = np.flatnonzero(missing_numbers(X)).tolist()
-        reasons = dict.fromkeys(gaps, "it lacks a number, and the model has none to fill in") | reasons
-    return reasons | dict.fromkeys(np.flatnonzero(shares == 1).tolist(), "all of its values are missing")

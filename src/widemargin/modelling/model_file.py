@@ -1,7 +1,7 @@
 """Model files: a zip of one JSON document and plain arrays. Loading one runs no code from it.
 
 A file holds the decision function, not an estimator's attributes, so it outlives changes to the estimators.
-docs/files.md describes each version. Version 2 only adds keys, whose defaults give version 1's behaviour.
+docs/files.md describes each version. A later one only adds keys, whose defaults give the earlier behaviour.
 """
 
 import json
@@ -9,28 +9,30 @@ import math
 import os
 import zipfile
 from dataclasses import asdict
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from scipy import sparse
 
 from widemargin.errors import InputError
-from widemargin.estimators.base import MarginClassifier
+from widemargin.estimators.base import MarginEstimator
 from widemargin.files import atomic_path
-from widemargin.modelling import machines
+from widemargin.modelling import libsvm_file, machines
 from widemargin.modelling.model import Model
 from widemargin.modelling.ranges import Ranges
 from widemargin.modelling.scaling import Scaler
+from widemargin.probability import Sigmoids
 from widemargin.readers.options import require_memory
 from widemargin.readers.schema import MatrixSchema, TableSchema
 
-FORMAT, VERSION = "widemargin model", 2
+FORMAT, VERSION = "widemargin model", 3
 SCALER_ARRAYS = ("fill", "offset", "scale", "clipped", "limits")
 LARGEST_DOCUMENT = 2**27  # bytes of JSON: the names of several million columns
 MOST_EXPANSION = 200  # times the file's size. Models are saved uncompressed, but a user may zip one again.
 
 
-def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) -> None:
+def save_model(model: Model | MarginEstimator, path: str | os.PathLike[str]) -> None:
     """Write a model file, atomically.
 
     Parameters
@@ -45,7 +47,7 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
     TypeError
         If `model` is no fitted estimator of this package. A pipeline is none.
     ValueError
-        If its kernel is a function or is precomputed.
+        If its kernel is a function or is precomputed, or it was read from LIBSVM's text.
 
     Examples
     --------
@@ -57,6 +59,8 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
     ['no', 'yes']
     """
     model = model if isinstance(model, Model) else Model.of(model)
+    if model.is_foreign:
+        raise ValueError("A model that LIBSVM trained has no certificate to save. Keep its own file.")
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -65,6 +69,8 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
         "table" if isinstance(model.schema, TableSchema) else "matrix": asdict(model.schema),
         "scaler": model.scaler and {name: getattr(model.scaler, f"{name}_") for name in SCALER_ARRAYS},
         "ranges": model.ranges and asdict(model.ranges),
+        "sigmoids": model.sigmoids and {"slope": model.sigmoids.slope, "offset": model.sigmoids.offset},
+        "target": model.target,
         **machines.stored(model.estimator),
     }
     with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -83,13 +89,16 @@ def save_model(model: Model | MarginClassifier, path: str | os.PathLike[str]) ->
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(document, indent=1, default=store))
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model file of this or an earlier release.
+def load_model(path: str | os.PathLike[str], range_file: str | os.PathLike[str] | None = "auto") -> Model:
+    """Read a model file of this or an earlier release, or a model of LIBSVM.
 
     Parameters
     ----------
     path : str or path
-        A file from `widemargin train` or `save_model`.
+        A file from `widemargin train`, `save_model` or LIBSVM's `svm-train`.
+    range_file : str, path or None, default="auto"
+        For a model of LIBSVM, the file of `svm-scale -s` by which to scale new rows. "auto" is the model's
+        name with `.range` added, as `widemargin export` writes it, if that exists.
 
     Returns
     -------
@@ -111,7 +120,13 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     >>> model.predict([[-2.0], [0.5]]).tolist()
     [3, 7]
     """
-    with open(path, "rb") as stream:  # noqa: PTH123
+    if libsvm_file.is_libsvm_model(path := Path(path)):
+        if range_file == "auto":
+            range_file = beside if (beside := libsvm_file.range_path(path)).exists() else None
+        return libsvm_file.read_model(path, None if range_file is None else Path(range_file))
+    if range_file not in ("auto", None):
+        raise InputError(f"A range file is for a model of LIBSVM, and {path} is none.")
+    with path.open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
                 _require_modest(archive, path, os.fstat(stream.fileno()).st_size)
@@ -120,7 +135,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             raise
         except Exception as error:  # damage can break any step, in any way
             reason = f"{type(error).__name__}: {error}"
-            raise InputError(f"{path} is damaged, or is not a widemargin model ({reason}).") from None
+            raise InputError(
+                f"{path} is damaged, or is not a widemargin model or one of LIBSVM ({reason})."
+            ) from None
 
 
 def _require_modest(archive: zipfile.ZipFile, path: object, packed: int) -> None:
@@ -178,9 +195,23 @@ def _model(document: dict[str, Any]) -> Model:
     scaler = document["scaler"] and Scaler.of(**document["scaler"])
     ranges = Ranges(**document["ranges"]) if document.get("ranges") else None
     width, classes = len(schema.feature_names), document["classes"]
-    agreements = [len(set(classes)) == len(classes) > 1]
+    estimator, target = machines.restored(document, width), document.get("target")
+    function = estimator.function_
+    sigmoids = document.get("sigmoids") and Sigmoids(**document["sigmoids"], multiclass=function.multiclass)
+    model = Model(
+        estimator, classes, schema, scaler, document["about"], ranges, sigmoids, target and tuple(target)
+    )
+    counts = {"classify": len(classes) > 1, "regress": not classes, "novelty": len(classes) == 2}
+    agreements = [len(set(classes)) == len(classes), counts[model.task]]
+    if target:
+        agreements += [len(target) == 2, math.isfinite(target[0]), 0 < target[1] < math.inf]
+    if sigmoids:
+        agreements += [sigmoids.slope.shape == sigmoids.offset.shape == function.intercept.shape]
+        if getattr(estimator, "probability", False):
+            estimator.sigmoids_ = sigmoids
     if isinstance(schema, MatrixSchema):
-        agreements += [schema.base in (0, 1), _are_positions(schema.indices - schema.base, schema.width)]
+        agreements += [schema.base in (0, 1), not schema.has_rest]
+        agreements += [_are_positions(schema.indices - schema.base, schema.width)]
     if scaler:
         agreements += [array.shape == (width,) for array in (scaler.fill_, scaler.offset_, scaler.scale_)]
         agreements += [_are_positions(scaler.clipped_, width), bool((scaler.scale_ > 0).all())]
@@ -194,7 +225,7 @@ def _model(document: dict[str, Any]) -> Model:
         agreements += [0 <= ranges.fewest_non_zero <= width]
     if not all(agreements):
         raise ValueError("its arrays do not fit together")
-    return Model(machines.restored(document, width), classes, schema, scaler, document["about"], ranges)
+    return model
 
 
 def _are_positions(array: np.ndarray, width: int) -> bool:

@@ -101,6 +101,8 @@ def _require_same_base(source: str, X: Any, schema: MatrixSchema) -> None:
 
 def conformed(source: str, X: Any, first_index: int, schema: MatrixSchema, notes: list[str]) -> Any:
     """X with the schema's columns. LIBSVM text (`first_index` 0) goes by index, an array by position."""
+    if schema.has_rest and (not first_index or X.shape[1] >= schema.width):
+        return _with_rest(sparse.csr_matrix(X, dtype=np.float64), schema.base * first_index, schema)
     if first_index and X.shape[1] != schema.width:
         advice = " If its samples are in columns, give --transpose." if X.shape[0] == schema.width else ""
         raise InputError(
@@ -120,3 +122,13 @@ def conformed(source: str, X: Any, first_index: int, schema: MatrixSchema, notes
             notes.append(note + " The training file counted from 1; check that this one does." * (0 in new))
         data, columns, starts = data[~unseen], columns[~unseen], np.append(0, np.cumsum(~unseen))[starts]
     return sparse.csr_matrix((data, columns, starts), shape=(X.shape[0], len(wanted)))
+
+
+def _with_rest(X: Any, first_index: int, schema: MatrixSchema) -> Any:
+    """The schema's columns, and then the norm of all others."""
+    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    columns = pd.Index(schema.indices).get_indexer(X.indices + first_index)
+    is_known, shape = columns >= 0, (X.shape[0], len(schema.indices))
+    known = sparse.csr_matrix((X.data[is_known], (rows[is_known], columns[is_known])), shape)
+    rest = np.sqrt(np.bincount(rows[~is_known], X.data[~is_known] ** 2, X.shape[0]))
+    return sparse.hstack([known, sparse.csr_matrix(rest[:, None])], format="csr")

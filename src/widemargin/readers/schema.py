@@ -40,6 +40,8 @@ class MatrixSchema:
     width: int
     left_out: list[int] = field(default_factory=list)  # indices that the training file had, and that leak
     is_from_array: bool = False  # then nothing says whether LIBSVM text for it counts from 0 or from 1
+    # One more feature is the norm of a row's other indices, which count in the distances of LIBSVM's models.
+    has_rest: bool = False
 
     @property
     def feature_names(self) -> list[str]:
@@ -114,7 +116,9 @@ class Samples:
 
     @property
     def majority(self) -> float:
-        """The share of the commonest class."""
+        """What a constant answer scores: the share of the commonest class, or the RMSE of the mean."""
+        if self.task == "regress":
+            return float(self.y.std())
         return float(np.bincount(self.y).max() / len(self.y))
 
 

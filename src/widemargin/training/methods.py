@@ -1,8 +1,7 @@
 """The one list of the methods. It imports nothing heavy, so that `--help` is quick."""
 
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
-
-import widemargin
 
 ANY = 2**62
 
@@ -17,7 +16,7 @@ class Method(NamedTuple):
     @property
     def parameters(self) -> set[str]:
         """The names that --set takes."""
-        return {"scoring", *getattr(widemargin, self.estimator)().get_params()}
+        return {*build(self.estimator, {}).get_params(), *(["scoring"] if self.tuned else [])}
 
 
 METHODS = {
@@ -27,11 +26,24 @@ METHODS = {
     "lq": Method("LqSVM", "LqSVMCV", ("c", "q"), ANY, ANY),  # c does not carry over from a sample
     "projected": Method("ProjectedSVM", "LinearSVMCV", ("C",), 50_000, ANY),  # the same optimum as "linear"
 }
+REGRESSORS = {
+    "kernel": Method("svm.SVR", "svm.SVRCV", ("C", "gamma", "epsilon"), 2_000, 100_000),
+    "linear": Method("svm.LinearSVR", None, ("C",), 50_000, ANY),
+}
+DETECTORS = {"kernel": Method("svm.OneClassSVM", None, (), ANY, ANY)}
+BY_TASK = {"classify": METHODS, "regress": REGRESSORS, "novelty": DETECTORS}
+# Where scikit-learn's default suits the command line badly.
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "svm.SVR": {"cache_size": "auto"},
+    "svm.LinearSVR": {"loss": "squared_epsilon_insensitive"},
+    "svm.OneClassSVM": {"cache_size": "auto", "nu": 0.05},
+}
 
 
 def build(class_name: str, settings: dict[str, Any]) -> Any:
     """One of the estimators, with those of the settings that it takes."""
-    estimator = getattr(widemargin, class_name)()
+    estimator = resolve_name(f"widemargin.{class_name}")()
+    settings = DEFAULTS.get(class_name, {}) | settings
     return estimator.set_params(**{key: settings[key] for key in settings.keys() & estimator.get_params()})
 
 

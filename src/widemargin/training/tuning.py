@@ -16,13 +16,14 @@ from widemargin.arrays import Indices, Matrix
 from widemargin.kernels import resolve_gamma
 from widemargin.modelling.evaluation import balanced_accuracy
 from widemargin.modelling.folds import Fold, Splitter, stratified_sample
-from widemargin.training.methods import METHODS, build, is_grid, settles_c
+from widemargin.training.methods import METHODS, REGRESSORS, Method, build, is_grid, settles_c
 
 MAPPED_SAMPLE = 2**25  # values of a memory map that are copied, to tune on or to test
 LP_GAMMAS = np.array([0.25, 1.0, 4.0])  # times gamma="scale"
+LINEAR_REGRESSION_CS = np.geomspace(1e-4, 100, 7)
 MOST_WIDENINGS = 6
 MOST_MOVES = 6  # of the scan and of the local search, at each number of rows
-MOVES = ({"gamma": 2}, {"C": 3}, {"gamma": 1 / 2}, {"C": 1 / 3})
+MOVES = ({"gamma": 2}, {"C": 3}, {"gamma": 1 / 2}, {"C": 1 / 3}, {"epsilon": 1 / 2})
 SCANNING_C = 10.0
 VALIDATION_ROWS = 10_000
 REFINING_WORK = 1e9  # rows times support vectors, which a kernel fit's time follows, in one trial
@@ -44,13 +45,24 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tuner:
-    """The search on some `rows` of the data. `settings` fix parameters; a list there is a grid."""
+    """The search on some `rows` of the data. `settings` fix parameters; a list there is a grid.
+
+    `y` holds class codes, or else floats: the standardised targets of a regression.
+    """
 
     X: Matrix
-    y: Indices
+    y: np.ndarray
     rows: Indices
     splitter: Splitter
     settings: dict[str, Any]
+
+    @property
+    def is_regression(self) -> bool:
+        return self.y.dtype.kind == "f"
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        return REGRESSORS if self.is_regression else METHODS
 
     @property
     def fixed(self) -> dict[str, Any]:
@@ -62,8 +74,12 @@ class Tuner:
 
     def open_parameters(self, method: str) -> set[str]:
         """The tuned parameters for which the user gave neither a value nor a grid."""
-        unset = set() if settles_c(self.settings) else set(METHODS[method].tuned) - self.settings.keys()
+        unset = set() if settles_c(self.settings) else set(self.methods[method].tuned) - self.settings.keys()
         return unset - {"gamma"} if self.settings.get("kernel") == "linear" else unset
+
+    def is_good_enough(self, choice: Choice) -> bool:
+        """Whether there is no gain left to look for. A regression's error can always be halved again."""
+        return not self.is_regression and choice.score >= GOOD_ENOUGH
 
     def sample(self, most: int) -> Self:
         if isinstance(self.X, np.memmap):
@@ -93,9 +109,9 @@ class Tuner:
     def refine(self, choice: Choice) -> Choice:
         """Carry the kernel SVM's choice from the grid's sample up to as many rows as are affordable."""
         names = self.open_parameters("kernel") & choice.parameters.keys()
-        size, (train, validation) = METHODS["kernel"].grid_rows, self._validation_split()
+        size, (train, validation) = self.methods["kernel"].grid_rows, self._validation_split()
         choice, support = train.sample(size)._trial(choice, validation)
-        while size < len(train.rows) and choice.score < GOOD_ENOUGH:
+        while size < len(train.rows) and not self.is_good_enough(choice):
             share = support / size
             size = len(train.rows) if 6 * size > len(train.rows) else 4 * size
             if share * size**2 > REFINING_WORK:
@@ -106,17 +122,20 @@ class Tuner:
     def validate(self, choice: Choice) -> Choice:
         """The choice with its score on the rows that `refine` scores on."""
         train, validation = self._validation_split()
-        return train.sample(METHODS[choice.method].grid_rows)._trial(choice, validation)[0]
+        return train.sample(self.methods[choice.method].grid_rows)._trial(choice, validation)[0]
 
     def _data(self) -> tuple[Matrix, Indices]:
         return (self.X, self.y) if len(self.rows) == len(self.y) else (self.X[self.rows], self.y[self.rows])
 
     def _scorer(self) -> Any:
-        scoring = self.settings.get("scoring")
+        scoring = self.settings.get("scoring", "neg_mean_squared_error" if self.is_regression else None)
         return _balanced_scorer if scoring == "balanced_accuracy" else scoring
 
     def _error(self, score: float) -> float:
-        """The binomial standard error of a score on these rows."""
+        """The standard error of a score on these rows: binomial, or that of a mean of squared errors."""
+        if self.is_regression:  # scikit-learn's scores for regression are best at 0 if negated, else at 1.
+            loss = -score if str(self._scorer()).startswith("neg_") else 1 - score
+            return float(abs(loss) * np.sqrt(2 / len(self.rows)))
         counts = np.unique(self.y[self.rows], return_counts=True)[1]
         is_balanced = self.settings.get("scoring") == "balanced_accuracy"
         size = len(counts) ** 2 / np.sum(1 / counts) if is_balanced else counts.sum()
@@ -126,11 +145,13 @@ class Tuner:
         self, name: str, grids: dict[str, Any], data: tuple[Matrix, Indices], folds: list[Fold]
     ) -> list[tuple[dict[str, float], float]]:
         """Each point of a grid with its score. A parameter that `grids` lacks takes its usual values."""
-        method, fixed, (X, y) = METHODS[name], self.fixed, data
+        method, fixed, (X, y) = self.methods[name], self.fixed, data
         kernel = fixed.get("kernel", "rbf")
         if method.search is None:
             if "gamma" in self.open_parameters(name):
                 grids = {"gamma": (resolve_gamma("scale", kernel, X) * LP_GAMMAS).tolist()} | grids
+            if "C" in self.open_parameters(name):
+                grids = {"C": LINEAR_REGRESSION_CS.tolist()} | grids
             estimator = build(method.estimator, fixed | {"verbose": False})
             search = GridSearchCV(
                 estimator, grids, scoring=self._scorer(), cv=folds, refit=False, error_score="raise"
@@ -174,7 +195,7 @@ class Tuner:
     def _trial(self, choice: Choice, validation: "Tuner") -> tuple[Choice, int]:
         """The choice fitted to these rows and scored on `validation`, and its number of support vectors."""
         settings = self.fixed | choice.parameters | {"verbose": False}
-        estimator = build(METHODS[choice.method].estimator, settings).fit(*self._data())
+        estimator = build(self.methods[choice.method].estimator, settings).fit(*self._data())
         score = float(check_scoring(estimator, self._scorer())(estimator, *validation._data()))
         support = len(getattr(estimator, "support_", ()))
         return choice._replace(score=score, error=validation._error(score)), support

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from widemargin.modelling.evaluation import METRICS
 from widemargin.reporting.records import Record
 from widemargin.reproduction.own_data.settings import OwnFile
-from widemargin.training.comparison import BASELINE, compare
+from widemargin.training.comparison import BASELINES, compare
 from widemargin.training.fitting import outer_folds
 from widemargin.training.preparation import training_samples
 from widemargin.training.recipe import Recipe
@@ -25,10 +24,10 @@ def comparison(data: Path, name: str, file: OwnFile, labels_sha256: str) -> Iter
         scores = found.scores
         record = Record(
             method,
-            metrics={f"mean_{metric}": scores[metric].mean() for metric in (*METRICS, "seconds")},
+            metrics={f"mean_{metric}": scores[metric].mean() for metric in (*found.metrics, "seconds")},
             rows=[row | chosen for row, chosen in zip(scores.to_dict("records"), found.chosen, strict=True)],
         )
-        if method == BASELINE:
+        if method == BASELINES[samples.task]:
             record.arrays["notes"] = np.array(samples.notes, dtype=str)
         else:
             record.certificate = {"machines": len(scores), "unconverged": int((~scores["converged"]).sum())}

@@ -13,6 +13,7 @@ from widemargin.training.methods import METHODS
 @dataclass(frozen=True, kw_only=True)
 class OwnFile(Options):
     path: FilePath
+    task: Literal["auto", "classify", "regress"] = "auto"
     labels: FilePath | None = None
     methods: tuple[Literal[*METHODS], ...] = ()  # type: ignore[valid-type]
     folds: Annotated[int, Field(ge=2)] = 5
