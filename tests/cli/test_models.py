@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import dump_svmlight_file, make_classification
 from sklearn.svm import SVC
 
+from widemargin import ProjectedSVM
 from widemargin.training import fitting, methods, tuning
 
 
@@ -75,7 +76,12 @@ def test_many_classes_get_a_score_each_and_an_unknown_label_counts_as_an_error(r
     (tmp_path / "b.csv").write_text("x,label\n2.1,2.0\n10.1,7\n30.1,\n")
     run("train a.csv -o m")
     result = run("predict m b.csv --json")
-    assert list(result["predictions"][0]) == ["row", "prediction", "score 2", "score 10", "score 30", "note"]
+    assert list(result["predictions"][0]) == [
+        "row",
+        "prediction",
+        *(f"{kind} {c}" for kind in ("score", "probability") for c in (2, 10, 30)),
+        "note",
+    ]
     assert [row["prediction"] for row in result["predictions"]] == ["2", "10", "30"]
     assert (result["accuracy"], result["labelled"]) == (0.5, 2)
 
@@ -110,8 +116,8 @@ def test_a_large_npy_file_is_trained_from_its_memory_map(run, monkeypatch):
     np.save("X.npy", X.astype(np.float32))
     np.save("y.npy", y)
     seen = []
-    fit = methods.widemargin.ProjectedSVM.fit
-    monkeypatch.setattr(methods.widemargin.ProjectedSVM, "fit", lambda *a: seen.append(a[1:]) or fit(*a))
+    fit = ProjectedSVM.fit
+    monkeypatch.setattr(ProjectedSVM, "fit", lambda *a: seen.append(a[1:]) or fit(*a))
     monkeypatch.setattr(tuning, "MAPPED_SAMPLE", 2000)
     result = run("train X.npy --labels y.npy -o m --json")
     assert [(type(X), len(X)) for X, *_ in seen] == [(np.memmap, 2000)] * 2
@@ -134,7 +140,7 @@ def test_a_job_too_large_for_memory_is_refused(run, monkeypatch):
     [
         ("train absent.csv -o m", "absent.csv does not exist"),
         ("train patients.csv --label lable -o m", "no column 'lable'"),
-        ("train patients.csv --label marker -o m", "'marker' is continuous"),
+        ("train patients.csv --label marker --task classify -o m", "'marker' is continuous"),
         ("train patients.csv -o ./patients.csv", "would be overwritten"),
         ("train patients.csv -o .", "is a folder"),
         ("train patients.csv -o patients.csv/m", "cannot be written"),

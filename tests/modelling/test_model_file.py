@@ -89,7 +89,7 @@ def rewritten(tmp_path, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda document: document.update(version=3, machines=None), "version 3.*Upgrade"),
+        (lambda document: document.update(version=4, machines=None), "version 4.*Upgrade"),
         (lambda document: document["table"]["numbers"].pop(), "do not fit together"),
         (lambda document: document["classes"].append(document["classes"][0]), "do not fit together"),
         (lambda document: document.update(about=[document["scaler"]["fill"]] * 1000), "used twice"),
@@ -115,12 +115,12 @@ def test_a_file_that_claims_or_expands_to_far_more_than_it_holds_is_refused_unre
             load_model(tmp_path / "m")
 
 
-def test_version_2_keeps_the_ranges_and_the_limits(tmp_path):
+def test_a_file_keeps_the_ranges_and_the_limits(tmp_path):
     data = np.vstack([X[:-1], [99999, 0, 0]])
     scaler, schema = Scaler().fit(data), MatrixSchema(np.arange(1, 4), 1, 3)
     estimator = LinearSVM().fit(scaler.transform(data), CODES)
     save_model(Model(estimator, [0, 1, 2], schema, scaler, ranges=Ranges.of(data, schema)), tmp_path / "m")
-    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["version"] == 2
+    assert json.loads(zipfile.ZipFile(tmp_path / "m").read("model.json"))["version"] == 3
     model = load_model(tmp_path / "m")
     assert model.predict(data)[-1] is None
     expected = estimator.decision_function(scaler.transform(data))

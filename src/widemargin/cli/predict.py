@@ -1,5 +1,6 @@
 """`predict`."""
 
+from math import floor, log10
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ def _threshold(context: click.Context, option: click.Parameter, text: str | None
     if text is None:
         return None
     name, is_named, value = text.rpartition("=")
-    probability = click.FloatRange(0, 1).convert(value, option, context)
+    probability = click.FloatRange(0, 1)(value, option, context)
     return {name.strip(): probability} if is_named else probability
 
 
@@ -148,7 +149,7 @@ def add_calling_rule(report: Report, model: "Model", rule: tuple[int | None, flo
         least = float(expit(model.sigmoids.offset[0]))  # It is the probability at a score of 0.
     if len(names) == 2 and least is not None:
         least = least if code else 1 - least
-        text = f"of {names[1]}, which is called from {_share(least)}; {names[0]} is called from {_share(1 - least)} of its own"
+        text = f"of {names[1]}, which is called from {_share(least)} ({names[0]} from {_share(1 - least)})"
     elif len(names) == 2:
         text = f"of {names[1]}; it does not rise with the score, which told nothing on held-out rows"
     elif least is None:
@@ -164,9 +165,8 @@ def add_calling_rule(report: Report, model: "Model", rule: tuple[int | None, flo
 
 def _share(probability: float) -> str:
     """A probability with enough digits to show how far it is from 0 and from 1."""
-    from math import floor, log10
-
-    return f"{round(probability, max(1 - floor(log10(max(min(probability, 1 - probability), 1e-6))), 3)):.7g}"
+    nearest = max(min(probability, 1 - probability), 1e-6)
+    return f"{round(probability, max(1 - floor(log10(nearest)), 3)):.7g}"
 
 
 def _add_accuracy(report: Report, labels: "np.ndarray", classes: list[str], predicted: "np.ndarray") -> None:

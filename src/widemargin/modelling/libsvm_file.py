@@ -1,9 +1,9 @@
 """The models that LIBSVM's `svm-train` writes, and the range files of its `svm-scale`.
 
 A model has a header of `key values` lines, the line `SV`, and a line for each support vector: k - 1
-coefficients and then index:value pairs. The vectors come class by class. The machine of the classes i < j takes
-coefficient j - 1 of the vectors of i and coefficient i of those of j, subtracts rho, and is positive for i.
-Our machines are positive for j, so every sign turns round.
+coefficients and then index:value pairs. The vectors come class by class. The machine of the classes i < j
+takes coefficient j - 1 of the vectors of i and coefficient i of those of j, subtracts rho, and is positive
+for i. Our machines are positive for j, so every sign turns round.
 """
 
 import io
@@ -168,7 +168,7 @@ class _Header:
         number, words = self.line(key)
         if (word := b" ".join(words).decode(errors="replace")) not in known:
             raise InputError(
-                f"{self.path}, line {number}: {key} is {quoted(word)}, and only {', '.join(known)} are read."
+                f"{self.path}, line {number}: {key} is {quoted(word)}, not one of {', '.join(known)}."
             )
         return word
 
@@ -199,7 +199,7 @@ class _Header:
 def _support_vectors(
     path: Path, lines: list[Line], total: int, count: int
 ) -> tuple[Floats, sparse.csr_matrix]:
-    """The `count` coefficients of each vector, and the vectors, with each value in the column of its index."""
+    """The `count` coefficients of each vector, and the vectors, whose columns are their indices."""
     if len(lines) != total:
         raise InputError(f"{path} has {len(lines):,} support vectors, and its total_sv is {total:,}.")
     weights = np.array([_numbers(path, (number, words[:count]), count) for number, words in lines])

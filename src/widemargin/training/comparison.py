@@ -16,7 +16,7 @@ BASELINES = {"classify": "majority", "regress": "mean"}
 
 
 def best_method(evaluations: dict[str, Evaluation]) -> str | None:
-    """The method of the best balanced accuracy or RMSE, unless its lead on the baseline is within its spread."""
+    """The method of the best balanced accuracy or RMSE, if its lead on the baseline exceeds its spread."""
     baseline = next(iter(evaluations))
     metric, sign = ("rmse", -1) if baseline == BASELINES["regress"] else ("balanced_accuracy", 1)
     scores = {name: sign * each.scores[metric] for name, each in evaluations.items()}
