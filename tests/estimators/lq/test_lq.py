@@ -52,7 +52,7 @@ def test_it_selects_about_as_many_features_as_asked(genes, q, wanted):
     assert model.get_support()[:3].sum() == min(wanted, 3)
     if q <= 1:
         assert_array_equal(model.get_support(), model.coef_[0] != 0)
-        assert_array_equal(LqSVM(model.c_, q).fit(*genes).coef_, model.coef_)
+        assert_array_equal(LqSVM(model.c_, q).fit(*genes).get_support(), model.get_support())
 
 
 def test_asking_for_more_features_than_can_be_had_gives_the_most(genes):

@@ -77,12 +77,12 @@ class LqClassifier(SelectorMixin, MarginClassifier):
         function = LinearFunction(
             coef=solutions.columns.widen(solutions.coefs[0]), intercept=solutions.intercepts[0]
         )
-        spreads = np.sqrt(column_moments(task.X, task.weights)[1])
-        self.feature_importances_ = np.abs(function.coef).max(axis=0) * spreads
+        self.feature_importances_ = importances(function.coef, task)
         self.selected_ = _selection(self.feature_importances_, q, most_features)
         if not self.selected_.any():
             message = f"{type(self).__name__} kept no feature at c={c:g}, q={q:g}, so its output is constant."
-            advice = 'Lower c, or use c="auto".' if spreads.any() else "Every column of X is constant."
+            varies = column_moments(task.X, task.weights)[1].any()
+            advice = 'Lower c, or use c="auto".' if varies else "Every column of X is constant."
             warnings.warn(f"{message} {advice}", DegenerateModelWarning, stacklevel=CALLER)
         self._set_fitted(function, solutions.certificates[0], ADVICE[self.solver], stacklevel=CALLER + 1)
 
@@ -94,6 +94,16 @@ class LqClassifier(SelectorMixin, MarginClassifier):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def importances(coef: Floats, task: Task) -> Floats:
+    """Each feature's largest weight times its standard deviation."""
+    sizes = np.abs(coef).max(axis=0)
+    if (is_used := sizes > 0).any():
+        sizes[is_used] *= np.sqrt(
+            column_moments(task.X if is_used.all() else task.X[:, is_used], task.weights)[1]
+        )
+    return sizes
 
 
 def _selection(importances: Floats, q: float, most: int | None) -> NDArray[np.bool_]:

@@ -1,8 +1,13 @@
 """One fit at one (c, q)."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from widemargin.estimators.lq.base import LqClassifier, exponent
+import numpy as np
+
+from widemargin.decision import LinearFunction
+from widemargin.estimators.lq.base import LqClassifier, Task, exponent, importances
+from widemargin.estimators.lq.refit import discriminant
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import COUNT, POSITIVE, Constraints, one_of
 from widemargin.solvers.lq.strength import c_for_count, natural_c
@@ -33,10 +38,12 @@ class LqSVM(LqClassifier):
         "cg" is the paper's reweighted conjugate-gradient method, which may stop far from either.
     n_features : int, optional
         How many features to select. With q <= 1, `c="auto"` and the default solver, c is searched so that
-        about this many weights are not zero. Otherwise at most this many are selected, by importance, and
-        `predict` still uses every weight.
+        about this many weights are not zero. Otherwise at most this many are selected, by importance. The
+        classifier is then refitted to those features alone, as Fisher's discriminant with a ridge, and
+        `coef_`, `intercept_` and `certificate_` are those of the refit.
     class_weight : dict or "balanced", optional
-        Multiplies the sample weights.
+        Multiplies the sample weights. The refit counts every class equally unless this is a dict; with `{}`,
+        a class counts by its number of samples.
     tol : float, optional
         The duality gap, or for q < 1 the gain from any one weight, as a share of the objective; by default
         1e-8. For "cg" it is the change in the objective at which to stop; by default the paper's 1e-5.
@@ -116,3 +123,24 @@ class LqSVM(LqClassifier):
             else:
                 c = natural_c(task.regression, q)
             self._fit_at(task, c, q, team, most_features)
+        if self.n_features and self.selected_.any():
+            self._refit(data, task)
+
+    def _refit(self, data: TrainingSet, task: Task) -> None:
+        """Replace the machines that selected the features by a discriminant on those features."""
+        rows, columns = np.flatnonzero(data.weights), np.flatnonzero(self.selected_)
+        codes, copies = data.label_codes[rows], data.copies
+        is_weighted = isinstance(self.class_weight, dict)
+        priors = np.bincount(codes, task.weights) if is_weighted else np.ones(data.n_classes)
+        weights = np.ones(len(rows)) if copies is None else copies[rows]
+        coef = np.zeros(self.coef_.shape)
+        coef[:, columns], intercept, certificates = discriminant(
+            task.X[:, columns], codes, weights, priors, self.fit_intercept
+        )
+        self.feature_importances_ = importances(coef, task)
+        # A selection that stopped short has been warned of, and still counts.
+        certificates = [
+            replace(refit, converged=refit.converged and selection.converged)
+            for refit, selection in zip(certificates, self.certificate_, strict=True)
+        ]
+        self._set_fitted(LinearFunction(coef=coef, intercept=intercept), certificates, advice=None)
