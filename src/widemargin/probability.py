@@ -1,13 +1,13 @@
 """From machines' outputs to the probabilities of classes. Like `decision`, it needs no scikit-learn."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isqrt
-from typing import Self
 
 import numpy as np
 from numba import njit
+from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit, softmax
 
 from widemargin.arrays import Floats, Indices, Mask, even_slices
@@ -15,6 +15,9 @@ from widemargin.arrays import Floats, Indices, Mask, even_slices
 LEAST_PAIRWISE = 1e-7  # As in LIBSVM, no pair is quite certain, so that no class gets a probability of zero.
 COUPLED_VALUES_AT_ONCE = 2**18
 MOST_NEWTON_STEPS = 100
+FACTORS = 0.8, 2.5  # `tempered` chooses between these.
+SAMPLE_SIZES = 300, 2000
+TINY = np.finfo(np.float64).tiny
 
 HeldOut = tuple[Floats, Mask, Floats]  # One machine's outputs, which of them are of positives, and weights.
 
@@ -65,10 +68,10 @@ class Sigmoids:
         batches = even_slices(len(logits), COUPLED_VALUES_AT_ONCE // n_classes**2 + 1) or [slice(0)]
         return np.concatenate([_coupled(expit(logits[rows]), n_classes) for rows in batches])
 
-    @classmethod
+    @staticmethod
     def fit(
-        cls, outputs: Floats, codes: Indices, multiclass: str = "ovr", weights: Floats | None = None
-    ) -> Self:
+        outputs: Floats, codes: Indices, multiclass: str = "ovr", weights: Floats | None = None
+    ) -> "Sigmoids":
         """Fit the sigmoids to outputs on samples that the machines were not trained on.
 
         Parameters
@@ -100,12 +103,52 @@ class Sigmoids:
             (outputs[rows, machine], codes[rows] == positive, weights[rows])
             for machine, (rows, positive) in enumerate(sides)
         )
-        return cls._of_machines(machines, multiclass)
+        rows = sample_to_couple(
+            (codes >= 0) & (weights > 0) & ~np.isnan(outputs).any(axis=1), codes.max() + 1
+        )
+        return fitted_apart(machines, multiclass).tempered(outputs[rows], codes[rows], weights[rows])
 
-    @classmethod
-    def _of_machines(cls, machines: Iterable[HeldOut], multiclass: str) -> Self:
-        slope, offset = np.array([_platt(*machine) for machine in machines]).T
-        return cls(slope=slope.copy(), offset=offset.copy(), multiclass=multiclass)
+    def tempered(self, outputs: Floats, codes: Indices, weights: Floats) -> "Sigmoids":
+        """Multiply all slopes and offsets by the one factor that makes the classes' probabilities likeliest.
+
+        Each sigmoid leaves a little to the wrong side. With many classes that adds up to far too much.
+
+        Parameters
+        ----------
+        outputs, codes, weights
+            As in `fit`, with nothing to leave out.
+
+        Returns
+        -------
+        Sigmoids
+            The new sigmoids. A single one is returned as it is.
+        """
+        if len(self.slope) == 1 or not len(codes):
+            return self
+        doubt = 1 / (len(codes) + 2)  # As with Platt's targets, even a sample without errors leaves some.
+
+        def times(log_factor: float) -> "Sigmoids":
+            return replace(
+                self, slope=self.slope * np.exp(log_factor), offset=self.offset * np.exp(log_factor)
+            )
+
+        def loss(log_factor: float) -> float:
+            logs = np.log(np.maximum(times(log_factor)(outputs), TINY))
+            return -weights @ ((1 - doubt) * logs[np.arange(len(codes)), codes] + doubt * logs.mean(axis=1))
+
+        return times(minimize_scalar(loss, bounds=np.log(FACTORS), options={"xatol": 0.05}).x)
+
+
+def fitted_apart(machines: Iterable[HeldOut], multiclass: str) -> Sigmoids:
+    """Fit each machine's sigmoid to its own held-out outputs."""
+    slope, offset = np.array([_platt(*machine) for machine in machines]).T
+    return Sigmoids(slope=slope.copy(), offset=offset.copy(), multiclass=multiclass)
+
+
+def sample_to_couple(is_usable: Mask, n_classes: int) -> Indices:
+    """Return enough rows to fit one factor on, and the fewer the more each costs to couple."""
+    count = int(np.clip(2**23 // max(n_classes, 1) ** 3, *SAMPLE_SIZES))
+    return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(is_usable))[:count])
 
 
 def _classes_in_pairs(n_machines: int) -> int:
@@ -124,7 +167,7 @@ def _coupled(wins: Floats, n_classes: int) -> Floats:
     # The sum is p'Qp. Adding 1 to each entry of Q adds only a constant, and makes the matrix invertible.
     Q = 1 - r * r.transpose(0, 2, 1)
     Q[:, diagonal, diagonal] += np.einsum("sji,sji->si", r, r)
-    p = np.maximum(np.linalg.solve(Q, np.ones(n_classes)), np.finfo(np.float64).tiny)
+    p = np.maximum(np.linalg.solve(Q, np.ones(n_classes)), TINY)
     return p / p.sum(axis=1, keepdims=True)
 
 

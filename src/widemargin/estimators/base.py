@@ -9,13 +9,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Matrix
 from widemargin.decision import DecisionFunction, LinearFunction, winners
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import COUNT, POSITIVE, Constraints, checked_weights, one_of
@@ -90,6 +90,9 @@ class MarginEstimator(BaseEstimator):
             matrix.sum_duplicates()
         return (matrix, *rest) if rest else matrix
 
+    def _weights(self, sample_weight: ArrayLike | None, X: Matrix) -> Floats:
+        return checked_weights(sample_weight, X)
+
     def _set_fitted(
         self,
         function: DecisionFunction,
@@ -99,7 +102,7 @@ class MarginEstimator(BaseEstimator):
     ) -> None:
         """Keep the result. With `advice`, warn if a machine missed its tolerance."""
         self.function_, self.certificate_ = function, Certificates(certificates)
-        self.n_iter_ = np.array([machine.n_iter for machine in self.certificate_])
+        self.n_iter_ = self._iterations()
         # A model file describes the fit, whatever `set_params` has done since.
         self._fitted_params = {
             name: value for name, value in vars(self).items() if "_" not in name[0] + name[-1]
@@ -107,6 +110,9 @@ class MarginEstimator(BaseEstimator):
         if advice and not self.certificate_.converged:
             message = f"{type(self).__name__} missed its tolerance: {self.certificate_.summary()}. {advice}"
             warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
+
+    def _iterations(self) -> Any:
+        return np.array([machine.n_iter for machine in self.certificate_])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "function_")
@@ -127,6 +133,7 @@ class MarginClassifier(ClassifierMixin, MarginEstimator):
         **MarginEstimator._parameter_constraints,
         "class_weight": [one_of("balanced"), dict, None],
     }
+    _balances_weights: ClassVar[bool] = True  # Whether "balanced" evens out the weights, or the counts.
     class_weight: dict[Any, float] | str | None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -192,15 +199,16 @@ class MarginClassifier(ClassifierMixin, MarginEstimator):
         # A few small whole numbers are plainly classes, and the check would take a tenth of a small fit.
         if not (labels.dtype.kind in "biu" and int(labels.max()) - int(labels.min()) < 10):
             check_classification_targets(labels)
-        given = checked_weights(sample_weight, matrix)
+        given = self._weights(sample_weight, matrix)
         classes, codes = np.unique(labels, return_inverse=True)
 
         # A weight of zero is the same as leaving the row out, even if its class goes with it.
         present, counted = np.bincount(codes, given) > 0, given > 0
         class_weights = present.astype(np.float64)
         if self.class_weight is not None:
+            copies = given[counted] if self._balances_weights else None
             class_weights[present] = compute_class_weight(
-                self.class_weight, classes=classes[present], y=labels[counted], sample_weight=given[counted]
+                self.class_weight, classes=classes[present], y=labels[counted], sample_weight=copies
             )
         if not np.all(np.isfinite(class_weights) & (class_weights >= 0)):
             raise ValueError(f"class_weight must be finite and not negative; got {self.class_weight}.")
@@ -220,6 +228,57 @@ class MarginClassifier(ClassifierMixin, MarginEstimator):
             weights=given * class_weights[codes],
             is_balanced=self.class_weight == "balanced",
         )
+
+
+class MarginRegressor(RegressorMixin, MarginEstimator):
+    """A regressor of one machine. A subclass's `_fit` solves it, and ends by calling `_set_fitted`."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train the machine. If that fails, the estimator is left as it was.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples, without missing values. With a precomputed kernel, their square kernel matrix.
+        y : array of shape (n_samples,)
+            The targets.
+        sample_weight : array of shape (n_samples,), optional
+            Each sample's factor of C. A weight of 0 leaves the row out.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        with self._replacing_fit():
+            self._fit(*self._training_data(X, y, sample_weight))
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Estimate the targets.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
+            The samples. With a precomputed kernel, their kernel values with the training samples.
+
+        Returns
+        -------
+        array of shape (n_samples,)
+            f(x) for each sample.
+        """
+        check_is_fitted(self)
+        return self.function_(self._validated(X, reset=False), self.n_jobs)
+
+    def _training_data(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Matrix, Floats, Floats]:
+        self._validate_params()
+        matrix, targets = self._validated(X, y=y, y_numeric=True, **self._validation)
+        return matrix, targets.astype(np.float64), self._weights(sample_weight, matrix)
+
+    def _fit(self, X: Matrix, y: Floats, weights: Floats) -> None:
+        raise NotImplementedError
 
 
 def read_only(array: Floats) -> Floats:

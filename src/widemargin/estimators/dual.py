@@ -53,6 +53,10 @@ class KernelMachine(ExpansionMixin, MarginEstimator):
     def _max_steps(self) -> int | None:
         return self.max_iter
 
+    @property
+    def _tolerance(self) -> float:
+        return self.tol
+
     def _workspace(self, X: Matrix, kernel: Kernel, team: Team, n_fits: int = 1) -> Workspace:
         if kernel.name == "linear" and not self._sums_to_zero:
             kernel = Kernel("poly", degree=1)  # It has the same values, and the solver never centres it.
@@ -71,9 +75,9 @@ class KernelMachine(ExpansionMixin, MarginEstimator):
 
             workspace = self._workspace(X, kernel, team, n_fits)
             workspace.progress = show if self.verbose else None
-            solution = train(workspace, self.tol)
-        precision = workspace.scoring_precision(solution, min(self.tol, MOST_SCORE_ERROR))
-        return [solution], solution.certificates(self.tol), precision
+            solution = train(workspace, self._tolerance)
+        precision = workspace.scoring_precision(solution, min(self._tolerance, MOST_SCORE_ERROR))
+        return [solution], solution.certificates(self._tolerance), precision
 
     def _keep(self, X: Matrix, kernel: Kernel, trained: Trained, sorted_by: Indices | None = None) -> None:
         """Set the fitted attributes. The support vectors keep their order, unless `sorted_by` has keys."""

@@ -13,29 +13,35 @@ from widemargin.estimators.dual import KernelMachine, Trained
 from widemargin.estimators.expansions import GAMMA
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.estimators.parameters import POSITIVE_OR_INFINITE, Constraints, one_of
+from widemargin.estimators.probabilities import N_FOLDS, ProbabilityMixin
 from widemargin.formulations import LOSSES, Examples
+from widemargin.formulations.held_out import held_out_outputs
 from widemargin.kernels import Kernel
-from widemargin.solvers.kernel import Machines
+from widemargin.probability import HeldOut, fitted_apart, sample_to_couple
+from widemargin.solvers.kernel import DualSolution, Machines
+from widemargin.threads import team_of
 
 MOST_CLASSES_IN_PAIRS = 500
 
 
-class KernelClassifier(KernelMachine, MarginClassifier):
-    """What `KernelSVM` and `KernelSVMCV` share: training at a given C and gamma, and the fitted model."""
+class KernelClassifier(KernelMachine, ProbabilityMixin):
+    """What the classifiers on the kernel solver share: their machines, and training at a given C."""
 
     _parameter_constraints: ClassVar[Constraints] = {
         **MarginClassifier._parameter_constraints,
         **KernelMachine._parameter_constraints,
+        **ProbabilityMixin._probability_constraints,
         "loss": [one_of(*LOSSES)],
         "multiclass": [one_of("ovo", "ovr")],
     }
+    _if_too_many_classes = 'use multiclass="ovr"'
     loss: str
 
     def _machines(self, data: TrainingSet) -> list[Machine]:
         if self.multiclass == "ovo" and data.n_classes > MOST_CLASSES_IN_PAIRS:
             raise ValueError(
                 f"y has {data.n_classes} classes, and one against one takes at most {MOST_CLASSES_IN_PAIRS}. "
-                'If these are classes and not measurements, use multiclass="ovr".'
+                f"If these are classes and not measurements, {self._if_too_many_classes}."
             )
         return data.machines(self.multiclass)
 
@@ -49,6 +55,30 @@ class KernelClassifier(KernelMachine, MarginClassifier):
         examples = self._examples(data, self._machines(data))
         train = partial(LOSSES[self.loss], examples, C)
         return self._solved(data.X, kernel, train, len(examples.machines))
+
+    def _fit_sigmoids(self, data: TrainingSet, kernel: Kernel, solutions: list[DualSolution]) -> None:
+        codes, machines = data.codes, list[HeldOut]()
+        folds = self._folds(2 * codes + np.bincount(self.support_, minlength=len(codes)))
+        copies = np.ones(len(codes)) if data.copies is None else data.copies
+        sample = sample_to_couple((codes >= 0) & (data.n_classes > 2), data.n_classes)
+        # A machine has never seen the classes outside its pair, so its own outputs on those are held out.
+        shape = len(sample), len(self.certificate_)
+        on_sample = (
+            self.function_.machine_scores(data.X[sample], self.n_jobs) if len(sample) else np.empty(shape)
+        )
+        place = np.full(len(codes), -1)
+        place[sample] = np.arange(len(sample))
+        for solution in solutions:
+            with team_of(self.n_jobs) as team:
+                outputs = held_out_outputs(solution, folds, self._workspace(data.X, kernel, team, N_FOLDS))
+            rows, parts = solution.problem.rows, solution.problem.machines
+            sampled = np.flatnonzero(place[rows] >= 0)
+            on_sample[place[rows[sampled]], len(machines) + parts.owners(sampled)] = outputs[sampled]
+            columns = outputs, solution.problem.linear > 0, copies[rows]
+            machines += zip(*(np.split(each, parts.edges[1:-1]) for each in columns), strict=True)
+        self.sigmoids_ = fitted_apart(machines, self.multiclass).tempered(
+            on_sample, codes[sample], copies[sample]
+        )
 
 
 class KernelSVM(KernelClassifier):
@@ -84,6 +114,8 @@ class KernelSVM(KernelClassifier):
         Threads. By default, as many as BLAS may use. The result does not depend on it.
     verbose : int, default=0
         Show progress.
+    probability : bool, default=False
+        Also fit `predict_proba`, to held-out outputs. The machines are the same either way.
 
     Attributes
     ----------
@@ -109,6 +141,8 @@ class KernelSVM(KernelClassifier):
         The fitted function, which scores without scikit-learn.
     certificate_ : Certificates
         For each machine, the objectives, duality gap and KKT violation, and whether it converged.
+    sigmoids_ : Sigmoids
+        With `probability=True`, what turns the machines' outputs into probabilities.
     n_iter_ : ndarray of shape (n_machines,)
         Each machine's steps.
     n_features_in_, feature_names_in_
@@ -154,6 +188,7 @@ class KernelSVM(KernelClassifier):
         max_iter: int | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
+        probability: bool = False,
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -169,11 +204,15 @@ class KernelSVM(KernelClassifier):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.probability = probability
 
     def _fit(self, data: TrainingSet) -> None:
         kernel = self._kernel(data.X, self.gamma, data.copies)
         train = self._train_with_pyomo if self.solver == "pyomo" else self._train
-        self._keep(data.X, kernel, train(data, kernel, float(self.C)))
+        trained = train(data, kernel, float(self.C))
+        self._keep(data.X, kernel, trained)
+        if self.probability:
+            self._fit_sigmoids(data, kernel, trained[0])
 
     def _train_with_pyomo(self, data: TrainingSet, kernel: Kernel, C: float) -> Trained:
         require_extra("reproduce", 'solver="pyomo"', "pyomo", "highspy")

@@ -7,42 +7,28 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices
 from widemargin.decision import LinearFunction
 from widemargin.errors import DegenerateModelWarning
-from widemargin.estimators.base import CALLER, MarginClassifier
+from widemargin.estimators.base import CALLER, MarginClassifier, MarginEstimator
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.estimators.parameters import POSITIVE_OR_INFINITE, Constraints, one_of
+from widemargin.estimators.probabilities import ProbabilityMixin
+from widemargin.estimators.search import Split, fitted_sigmoids
 from widemargin.solvers.linear import Bracket, Problem, Rows, Solution, Watch, solve
 from widemargin.threads import blas_threads, stop_if_abandoned, team_of, thread_count
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+FOLD_TOL = 1e-3  # The fits behind probabilities need no smaller gap than this.
 ADVICE = "Raise max_iter or tol, or standardise the features."
 
 
-class BaseLinearSVM(MarginClassifier):
-    """What the estimators on the exact linear solver share."""
+class LinearMachine(MarginEstimator):
+    """An estimator that is trained by `solvers.linear`."""
 
-    _parameter_constraints: ClassVar[Constraints] = {
-        **MarginClassifier._parameter_constraints,
-        "C": [POSITIVE_OR_INFINITE],
-        "loss": [one_of("hinge", "squared_hinge")],
-        "fit_intercept": ["boolean"],
-    }
-    loss: str
-    fit_intercept: bool
-    tol: float
-    max_iter: int | None
-    n_jobs: int | None
     verbose: int
-
-    def _problem(self, rows: Rows, machine: Machine, C: float) -> Problem:
-        # The rows outside the machine weigh nothing, so X need not be copied.
-        signs, weights = np.ones(rows.n), np.zeros(rows.n)
-        signs[machine.rows], weights[machine.rows] = machine.signs, machine.weights
-        return Problem(rows, signs, weights, C, self.loss, self.fit_intercept)
 
     def _each(
         self, rows: Rows, work: Callable[[Task, Watch], Result], tasks: Sequence[Task], in_turn: bool = False
@@ -64,11 +50,58 @@ class BaseLinearSVM(MarginClassifier):
             with team_of(self.n_jobs) as team:
                 return team.map(lambda task: work(task, watch), tasks)
 
+
+class BaseLinearSVM(LinearMachine, MarginClassifier):
+    """What the linear classifiers with a free intercept share."""
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        **MarginClassifier._parameter_constraints,
+        "C": [POSITIVE_OR_INFINITE],
+        "loss": [one_of("hinge", "squared_hinge")],
+        "fit_intercept": ["boolean"],
+    }
+    loss: str
+    fit_intercept: bool
+    tol: float
+    max_iter: int | None
+
+    def _problem(self, rows: Rows, machine: Machine, C: float) -> Problem:
+        return Problem(rows, *machine.over_all(rows.n), C, self.loss, self.fit_intercept)
+
     def _solve(self, data: TrainingSet, rows: Rows, C: float) -> list[Solution]:
         def work(machine: Machine, watch: Watch) -> Solution:
             return solve(self._problem(rows, machine, C), self.tol, self.max_iter, watch=watch)
 
         return self._each(rows, work, data.machines(self.multiclass))
+
+    def _held_out(
+        self,
+        rows: Rows,
+        splits: list[Split],
+        Cs: list[float],
+        tol: float,
+        starts: list[Solution] | None = None,
+    ) -> tuple[list[Floats], int]:
+        """Return each fold's held-out outputs (Cs x rows x machines), and how many fits missed `tol`.
+
+        Each C starts from the solution at the last, and the first from its machine's among `starts`.
+        """
+        converged = list[bool]()
+
+        def follow(task: tuple[Indices, int, Machine], watch: Watch) -> Floats:
+            test, number, machine = task
+            outputs = np.full((len(Cs), len(test)), machine.only_sign or 0.0)
+            solution = starts[number] if starts else None
+            for index, C in enumerate(Cs if machine.only_sign is None else []):
+                solution = solve(self._problem(rows, machine, C), tol, self.max_iter, solution, watch=watch)
+                outputs[index] = rows.correlate(solution.w, test) + solution.b
+                converged.append(solution.certificate.converged)
+            return outputs
+
+        tasks = [(split.test, *each) for split in splits for each in enumerate(split.train.machines("ovr"))]
+        outputs, count = self._each(rows, follow, tasks), len(tasks) // len(splits)
+        by_fold = [np.stack(outputs[first : first + count], axis=-1) for first in range(0, len(tasks), count)]
+        return by_fold, converged.count(False)
 
     def _keep(
         self, rows: Rows, solutions: Sequence[Solution], advice: str = ADVICE, coef: Floats | None = None
@@ -84,7 +117,7 @@ class BaseLinearSVM(MarginClassifier):
             warnings.warn(message, DegenerateModelWarning, stacklevel=CALLER)
 
 
-class LinearSVM(BaseLinearSVM):
+class LinearSVM(BaseLinearSVM, ProbabilityMixin):
     """A linear support vector machine, solved to a certified duality gap.
 
     Minimises w.w / 2 + C sum_i s_i loss(1 - y_i (w.x_i + b)), with s the weights and b not penalised.
@@ -108,6 +141,8 @@ class LinearSVM(BaseLinearSVM):
         Threads. By default, as many as BLAS may use.
     verbose : bool, default=False
         Show the iterations and the gap.
+    probability : bool, default=False
+        Also fit `predict_proba`, to the held-out outputs of five folds. The machines are the same either way.
 
     Attributes
     ----------
@@ -117,7 +152,7 @@ class LinearSVM(BaseLinearSVM):
         Each machine's b.
     certificate_ : Certificates
         Each machine's objective, a lower bound on the optimum, and whether they are within `tol`.
-    classes_, function_, n_iter_, n_features_in_, feature_names_in_
+    classes_, function_, sigmoids_, n_iter_, n_features_in_, feature_names_in_
         As in `KernelSVM`.
 
     References
@@ -135,6 +170,10 @@ class LinearSVM(BaseLinearSVM):
     ['low', 'high']
     """
 
+    _parameter_constraints: ClassVar[Constraints] = {
+        **BaseLinearSVM._parameter_constraints,
+        **ProbabilityMixin._probability_constraints,
+    }
     _validation: ClassVar[dict[str, Any]] = {"ensure_all_finite": False}  # The solver checks as it reads.
 
     def __init__(
@@ -148,6 +187,7 @@ class LinearSVM(BaseLinearSVM):
         max_iter: int | None = None,
         n_jobs: int | None = None,
         verbose: int = False,
+        probability: bool = False,
     ) -> None:
         self.C = C
         self.loss = loss
@@ -157,7 +197,17 @@ class LinearSVM(BaseLinearSVM):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.probability = probability
 
     def _fit(self, data: TrainingSet) -> None:
         rows = Rows.of(data.X)
-        self._keep(rows, self._solve(data, rows, self.C))
+        solutions = self._solve(data, rows, self.C)
+        self._keep(rows, solutions)
+        if self.probability:
+            folds = self._folds(data.codes)
+            parts = [
+                (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)
+            ]
+            splits = [Split(part := data.within(train), test, part.has_class) for train, test in parts]
+            outputs, _ = self._held_out(rows, splits, [self.C], max(self.tol, FOLD_TOL), solutions)
+            self.sigmoids_ = fitted_sigmoids(data, splits, np.hstack(outputs)[0], self.multiclass)

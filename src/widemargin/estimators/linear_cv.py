@@ -5,17 +5,18 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from widemargin.arrays import Floats, Indices, column_moments
-from widemargin.estimators.linear import ADVICE, BaseLinearSVM
-from widemargin.estimators.machines import Machine, TrainingSet
+from widemargin.arrays import column_moments
+from widemargin.estimators.linear import ADVICE, BaseLinearSVM, LinearSVM
+from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import Constraints
-from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, is_count
-from widemargin.solvers.linear import Rows, Watch, solve
+from widemargin.estimators.probabilities import ProbabilityMixin
+from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, fitted_sigmoids, is_count
+from widemargin.solvers.linear import Rows
 
 N_CS = 10
 
 
-class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
+class LinearSVMCV(GridSearchMixin, BaseLinearSVM, ProbabilityMixin):
     """`LinearSVM` with C chosen by cross-validation, then fitted to all the data.
 
     Each fold is solved from the smallest C up, starting from the last solution. No fold copies the data.
@@ -33,10 +34,12 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
         A scikit-learn scorer that needs no probabilities, by default accuracy.
     class_weight, tol, max_iter, n_jobs, verbose
         As in `LinearSVM`.
+    probability : bool, default=False
+        Fit `predict_proba` to the best candidate's held-out outputs on the search's own folds.
 
     Attributes
     ----------
-    best_params_, best_score_, best_index_, cv_results_
+    best_estimator_, best_params_, best_score_, best_index_, cv_results_
         As in `GridSearchCV`. The other attributes are those of `LinearSVM`.
 
     References
@@ -54,10 +57,11 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
     """
 
     _parameter_constraints: ClassVar[Constraints] = {
-        **BaseLinearSVM._parameter_constraints,
+        **LinearSVM._parameter_constraints,
         **GridSearchMixin._search_constraints,
         "Cs": GRID,
     }
+    _searched = LinearSVM
 
     def __init__(
         self,
@@ -72,6 +76,7 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
         max_iter: int | None = None,
         n_jobs: int | None = None,
         verbose: int = False,
+        probability: bool = False,
     ) -> None:
         self.Cs = Cs
         self.loss = loss
@@ -83,31 +88,22 @@ class LinearSVMCV(GridSearchMixin, BaseLinearSVM):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.probability = probability
 
     def _search(self, data: TrainingSet, splits: list[Split]) -> None:
         rows = Rows.of(data.X)
-        Cs, converged = self._grid(data, rows), list[bool]()
-
-        def held_out_outputs(task: tuple[Indices, Machine], watch: Watch) -> Floats:
-            test, machine = task
-            outputs, solution = np.full((len(Cs), len(test)), machine.only_sign or 0.0), None
-            for index, C in enumerate(Cs if machine.only_sign is None else []):
-                problem = self._problem(rows, machine, C)
-                solution = solve(problem, self.tol, self.max_iter, solution, watch=watch)
-                outputs[index] = rows.correlate(solution.w, test) + solution.b
-                converged.append(solution.certificate.converged)
-            return outputs
-
-        tasks = [
-            (split.test, machine) for split in splits for machine in split.train.machines(self.multiclass)
+        Cs = self._grid(data, rows)
+        outputs, missed = self._held_out(rows, splits, Cs, self.tol)
+        scores = [
+            [self._held_out_score(split, at_C) for at_C in of_fold]
+            for split, of_fold in zip(splits, outputs, strict=True)
         ]
-        outputs, count = self._each(rows, held_out_outputs, tasks), len(tasks) // len(splits)
-        scores = np.empty((len(Cs), len(splits)))
-        for index, split in enumerate(splits):
-            of_fold = np.stack(outputs[index * count : (index + 1) * count], axis=-1)
-            scores[:, index] = [self._held_out_score(split, at_C) for at_C in of_fold]
-        self._warn_of_misses(converged.count(False), ADVICE)
-        self._keep(rows, self._solve(data, rows, self._choose([{"C": C} for C in Cs], scores)["C"]))
+        self._warn_of_misses(missed, ADVICE)
+        best = self._choose([{"C": C} for C in Cs], np.transpose(scores))
+        self._keep(rows, self._solve(data, rows, best["C"]))
+        if self.probability:
+            at_best = np.vstack([of_fold[self.best_index_] for of_fold in outputs])
+            self.sigmoids_ = fitted_sigmoids(data, splits, at_best, self.multiclass)
 
     def _grid(self, data: TrainingSet, rows: Rows) -> list[float]:
         if not is_count(self.Cs):

@@ -23,6 +23,12 @@ class Machine(NamedTuple):
         has_positives, has_negatives = bool((self.signs > 0).any()), bool((self.signs < 0).any())
         return None if has_positives and has_negatives else float(has_positives - has_negatives)
 
+    def over_all(self, n_rows: int) -> tuple[Floats, Floats]:
+        """Return a sign and a weight for every row. Those outside weigh nothing, so X need not be copied."""
+        signs, weights = np.ones(n_rows), np.zeros(n_rows)
+        signs[self.rows], weights[self.rows] = self.signs, self.weights
+        return signs, weights
+
 
 @dataclass(frozen=True)
 class TrainingSet:

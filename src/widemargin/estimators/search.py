@@ -16,12 +16,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from widemargin.arrays import Floats, Indices, Mask
 from widemargin.decision import class_scores, winners
-from widemargin.estimators.base import CALLER, MarginClassifier
+from widemargin.estimators.base import CALLER, MarginClassifier, MarginEstimator
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import COUNT, Constraints, accepts_weights, needs_probabilities, one_of
+from widemargin.probability import Sigmoids
 
 Fold = tuple[Indices, Indices]
 DEFAULT_FOLDS = 5
@@ -36,16 +38,70 @@ class Split(NamedTuple):
     has_class: Mask
 
 
-class GridSearchMixin(MarginClassifier):
-    """For a classifier with the parameters `cv` and `scoring`. `_search` ends in a fit to all rows."""
+class SearchMixin(MarginEstimator):
+    """For an estimator with the parameters `cv` and `scoring`, which ends its search in a fit to all rows."""
 
     _search_constraints: ClassVar[Constraints] = {
         "cv": ["cv_object"],
         "scoring": [one_of(*get_scorer_names()), callable, None],
     }
     _stored_attributes: ClassVar[tuple[str, ...]] = ("best_params_", "best_score_")
+    _searched: ClassVar[type[MarginEstimator]]  # The search chooses this estimator's parameters.
     cv: Any
     scoring: Any
+
+    @property
+    def best_estimator_(self) -> Any:
+        """The plain estimator with the best parameters. It shares this one's final fit."""
+        check_is_fitted(self)
+        best = self._searched()
+        shared = {name: self._fitted_params[name] for name in best.get_params().keys() & self._fitted_params}
+        best.set_params(**shared | self._best_parameters())
+        for name, value in vars(self).items():
+            if name.endswith("_") and not name.startswith(("best_", "cv_")):
+                setattr(best, name, value)
+        best._set_fitted(self.function_, self.certificate_, advice=None)
+        return best
+
+    def _best_parameters(self) -> dict[str, Any]:
+        return self.best_params_
+
+    def _scored(
+        self, answers: BaseEstimator, rows: Indices, y: NDArray[Any], weights: Floats | None
+    ) -> float:
+        """Apply `scoring` to an estimator that knows its answers on these rows, whose `weights` are given."""
+        scorer = get_scorer(self.scoring)
+        options = {"sample_weight": weights} if weights is not None and accepts_weights(scorer) else {}
+        return float(scorer(answers, rows[:, None], y[rows], **options))
+
+    def _choose(self, candidates: Sequence[dict[str, Any]], scores: Floats) -> dict[str, Any]:
+        """Record `scores` (candidates x folds) and return the best candidate: the first, in a tie."""
+        means = scores.mean(axis=1)
+        if np.isnan(means).all():
+            raise ValueError(f"scoring={self.scoring!r} is undefined on a fold; use fewer folds.")
+        # Rounding keeps the order of a sum from breaking a tie.
+        ranks = rankdata(-np.nan_to_num(means.round(12), nan=-np.inf), method="min").astype(np.int32)
+        self.cv_results_ = {
+            "params": list(candidates),
+            **{f"param_{name}": np.array([each[name] for each in candidates]) for name in candidates[0]},
+            **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
+            "mean_test_score": means,
+            "std_test_score": scores.std(axis=1),
+            "rank_test_score": ranks,
+        }
+        self.best_index_ = int(ranks.argmin())
+        self.best_score_ = float(means[self.best_index_])
+        self.best_params_ = candidates[self.best_index_]
+        return self.best_params_
+
+    def _warn_of_misses(self, count: int, advice: str) -> None:
+        if count:
+            message = f"{count} of the search's fits missed their tolerance. {advice}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=CALLER)
+
+
+class GridSearchMixin(SearchMixin, MarginClassifier):
+    """A classifier's search. `_search` gets the folds, scores the candidates and fits the best."""
 
     def fit(
         self,
@@ -76,7 +132,7 @@ class GridSearchMixin(MarginClassifier):
             data = self._training_set(X, y, sample_weight)
             if needs_probabilities(get_scorer(self.scoring)):
                 raise ValueError(
-                    f"scoring={self.scoring!r} needs probabilities, which {type(self).__name__} lacks. "
+                    f"scoring={self.scoring!r} needs probabilities, which the search's candidates lack. "
                     'Score decisions, as "roc_auc" does, or use GridSearchCV over CalibratedClassifierCV.'
                 )
             self._search(data, self._splits(data, groups))
@@ -113,35 +169,15 @@ class GridSearchMixin(MarginClassifier):
         weights = None if data.given_weights is None else data.given_weights[rows]
         if self.scoring in (None, "accuracy"):  # scikit-learn's scorer can take longer than a warm fit.
             return float(np.average(winners(decisions) == data.label_codes[rows], weights=weights))
-        scorer = get_scorer(self.scoring)
-        takes_weights = weights is not None and accepts_weights(scorer)
-        options = {"sample_weight": weights} if takes_weights else {}
-        return float(scorer(_Answers(data.classes, decisions), rows[:, None], data.labels[rows], **options))
+        return self._scored(_Answers(data.classes, decisions), rows, data.labels, weights)
 
-    def _choose(self, candidates: Sequence[dict[str, Any]], scores: Floats) -> dict[str, Any]:
-        """Record `scores` (candidates x folds) and return the best candidate: the first, in a tie."""
-        means = scores.mean(axis=1)
-        if np.isnan(means).all():
-            raise ValueError(f"scoring={self.scoring!r} is undefined on a fold; use fewer folds.")
-        # Rounding keeps the order of a sum from breaking a tie.
-        ranks = rankdata(-np.nan_to_num(means.round(12), nan=-np.inf), method="min").astype(np.int32)
-        self.cv_results_ = {
-            "params": list(candidates),
-            **{f"param_{name}": np.array([each[name] for each in candidates]) for name in candidates[0]},
-            **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
-            "mean_test_score": means,
-            "std_test_score": scores.std(axis=1),
-            "rank_test_score": ranks,
-        }
-        self.best_index_ = int(ranks.argmin())
-        self.best_score_ = float(means[self.best_index_])
-        self.best_params_ = candidates[self.best_index_]
-        return self.best_params_
 
-    def _warn_of_misses(self, count: int, advice: str) -> None:
-        if count:
-            message = f"{count} of the search's fits missed their tolerance. {advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=CALLER)
+def fitted_sigmoids(data: TrainingSet, splits: list[Split], outputs: Floats, multiclass: str) -> Sigmoids:
+    """Fit the sigmoids to the folds' held-out outputs (rows x machines), which are laid end to end."""
+    rows = np.concatenate([split.test for split in splits])
+    return Sigmoids.fit(
+        outputs, data.codes[rows], multiclass, None if data.copies is None else data.copies[rows]
+    )
 
 
 class _Answers(ClassifierMixin, BaseEstimator):
@@ -166,12 +202,14 @@ def is_count(grid: Any) -> TypeGuard[int | None]:
     return grid is None or isinstance(grid, Integral)
 
 
-def checked_grid(name: str, values: Any, finite: bool = True) -> Floats:
+def checked_grid(name: str, values: Any, finite: bool = True, with_zero: bool = False) -> Floats:
     """Return a user's grid of positive numbers, ascending and without repeats."""
     try:
         grid = np.unique(np.asarray(values, dtype=np.float64))
     except (TypeError, ValueError):
         grid = np.empty(0)
-    if not (len(grid) and (grid > 0).all() and (np.isfinite(grid).all() or not finite)):
+    if not (
+        len(grid) and (grid >= 0 if with_zero else grid > 0).all() and (np.isfinite(grid).all() or not finite)
+    ):
         raise ValueError(f"{name} must be a list of positive numbers; got {values!r}.")
     return grid

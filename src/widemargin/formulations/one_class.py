@@ -5,17 +5,14 @@
 Its dual minimises w.w / 2 over 0 <= beta <= s with sum(beta) = nu sum(s).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats
 from widemargin.solvers.kernel import DualProblem, DualSolution, Machines, Workspace, solve
 
-
-def one_class(rows: Indices, weights: Floats, nu: float, order: Indices) -> DualProblem:
-    """Pose the dual, with a start that fills the variables in this `order`."""
-    zeros, start = np.zeros((2, len(rows)))
-    start[order] = filled(weights[order], nu * weights.sum())
-    return DualProblem(rows, zeros, zeros, weights, zeros, start, Machines([len(rows)]))
+CLEARANCE = 1e-3  # The boundary moves out by no more than this share of an output.
 
 
 def filled(limits: Floats, total: float) -> Floats:
@@ -26,4 +23,15 @@ def filled(limits: Floats, total: float) -> Floats:
 def train(weights: Floats, nu: float, workspace: Workspace, tol: float) -> DualSolution:
     """Solve for the rows of the workspace's data whose weights are above zero."""
     rows = np.flatnonzero(weights)
-    return solve(one_class(rows, weights[rows], nu, np.arange(len(rows))), workspace, tol)
+    zeros, limits = np.zeros(len(rows)), weights[rows]
+    start = filled(limits, nu * limits.sum())
+    solution = solve(
+        DualProblem(rows, zeros, zeros, limits, zeros, start, Machines([len(rows)])), workspace, tol
+    )
+    # The samples on the boundary have f = 0 to within the tolerance. So that rounding does not decide their
+    # side, b is taken just large enough for all to lie inside. Then at most a share nu lies outside.
+    inside = solution.outputs[solution.beta < limits]
+    if not len(inside):
+        return solution
+    intercept = min(tol / 4, CLEARANCE * np.abs(inside).min()) - inside.min()
+    return replace(solution, fixed_intercept=np.maximum(solution.intercept, intercept))

@@ -29,7 +29,7 @@ class BaseSVM(KernelMachine):
         **KernelMachine._parameter_constraints,
         "gamma": [one_of("scale", "auto"), NOT_NEGATIVE],
         "shrinking": ["boolean"],  # It never changes the answer. The solver shrinks when that saves time.
-        "max_iter": [at_least(-1, Integral)],
+        "max_iter": [at_least(-1, Integral), None],
     }
     _if_constant = None
 
@@ -42,13 +42,17 @@ class BaseSVM(KernelMachine):
     @property
     def coef_(self) -> Matrix:
         """Each machine's w, with a linear kernel. It is sparse if the support vectors are."""
-        return self._like_support_vectors(super().coef_)
+        return self._like_support_vectors(self._sign * super().coef_)
 
     @property
-    def n_support_(self) -> Indices:
-        """The number of support vectors, in an array of shape (1,)."""
-        check_is_fitted(self)
-        return np.array([self.sparse_dual_coef_.shape[1]], np.int32)
+    def intercept_(self) -> Floats:
+        """Each machine's b."""
+        return read_only(self._sign * super().intercept_)
+
+    @property
+    def _sign(self) -> float:
+        """The factor that takes our machines to the direction in which scikit-learn shows them."""
+        return 1.0
 
     @property
     def fit_status_(self) -> int:
@@ -102,11 +106,11 @@ class BaseSVM(KernelMachine):
 class SingleMachine(BaseSVM):
     """A regression or one-class machine."""
 
-    def _set_fitted(self, *args: Any, **options: Any) -> None:
-        options["stacklevel"] = options.get("stacklevel", 0) + 1
-        super()._set_fitted(*args, **options)
-        self.n_iter_ = self.certificate_[0].n_iter  # type: ignore[assignment]
-
-    def _outputs(self, X: ArrayLike) -> Floats:
+    @property
+    def n_support_(self) -> Indices:
+        """The number of support vectors, in an array of shape (1,)."""
         check_is_fitted(self)
-        return self.function_(self._validated(X, reset=False), self.n_jobs)
+        return np.array([self.sparse_dual_coef_.shape[1]], np.int32)
+
+    def _iterations(self) -> Any:
+        return self.certificate_[0].n_iter

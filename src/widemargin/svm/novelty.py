@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.estimators.parameters import SHARE, Constraints
@@ -115,7 +116,8 @@ class OneClassSVM(OutlierMixin, SingleMachine):
         array of shape (n_samples,)
             f(x) for each sample.
         """
-        return self._outputs(X)
+        check_is_fitted(self)
+        return self.function_(self._validated(X, reset=False), self.n_jobs)
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Compute f without its intercept.
@@ -130,7 +132,7 @@ class OneClassSVM(OutlierMixin, SingleMachine):
         array of shape (n_samples,)
             The lower the score, the more unusual the sample.
         """
-        return self._outputs(X) + self.offset_
+        return self.decision_function(X) + self.offset_
 
     def predict(self, X: ArrayLike) -> Indices:
         """Tell ordinary samples from novel ones.
@@ -145,7 +147,7 @@ class OneClassSVM(OutlierMixin, SingleMachine):
         array of shape (n_samples,)
             1 where `decision_function` is positive, and -1 elsewhere.
         """
-        return np.where(self._outputs(X) > 0, 1, -1).astype(np.intp)
+        return np.where(self.decision_function(X) > 0, 1, -1).astype(np.intp)
 
     @property
     def offset_(self) -> Floats:

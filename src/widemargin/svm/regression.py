@@ -2,67 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Self
-
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
+from typing import Any, ClassVar
 
 from widemargin.arrays import Floats, Matrix
-from widemargin.estimators.parameters import NOT_NEGATIVE, POSITIVE_OR_INFINITE, Constraints
-from widemargin.formulations import regression
+from widemargin.estimators.base import MarginRegressor
+from widemargin.estimators.parameters import NOT_NEGATIVE, POSITIVE, POSITIVE_OR_INFINITE, SHARE, Constraints
+from widemargin.formulations import nu, regression
 from widemargin.formulations.regression import Tubes
+from widemargin.solvers.kernel import DualSolution, Workspace
 from widemargin.svm.base import SingleMachine
 
 
-class BaseSVR(RegressorMixin, SingleMachine):
+class BaseSVR(SingleMachine, MarginRegressor):
     """A regressor of one kernel machine."""
-
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Train the machine. If that fails, the estimator is left as it was.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
-            The samples, without missing values. With a precomputed kernel, their square kernel matrix.
-        y : array of shape (n_samples,)
-            The targets.
-        sample_weight : array of shape (n_samples,), optional
-            Each sample's factor of C. A weight of 0 or less leaves the row out.
-
-        Returns
-        -------
-        self
-            The fitted estimator.
-        """
-        with self._replacing_fit():
-            self._fit(*self._training_data(X, y, sample_weight))
-        return self
-
-    def predict(self, X: ArrayLike) -> Floats:
-        """Estimate the targets.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (n_samples, n_features)
-            The samples. With a precomputed kernel, their kernel values with the training samples.
-
-        Returns
-        -------
-        array of shape (n_samples,)
-            f(x) for each sample.
-        """
-        return self._outputs(X)
-
-    def _training_data(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Matrix, Floats, Floats]:
-        self._validate_params()
-        matrix, targets = self._validated(X, y=y, y_numeric=True, **self._validation)
-        return matrix, targets.astype(np.float64), self._weights(sample_weight, matrix)
-
-    def _fit(self, X: Matrix, y: Floats, weights: Floats) -> None:
-        raise NotImplementedError
 
 
 class SVR(BaseSVR):
@@ -146,3 +98,83 @@ class SVR(BaseSVR):
         kernel = self._kernel(X, self.gamma)
         train = partial(regression.train, Tubes.of(y, [weights]), float(self.C), float(self.epsilon))
         self._keep(X, kernel, self._solved(X, kernel, train))
+
+
+class NuSVR(BaseSVR):
+    """`SVR` with epsilon chosen so that about a share nu of the samples lies outside the tube.
+
+    It takes the place of `sklearn.svm.NuSVR`, and minimises
+    w.w / 2 + C sum_i s_i (nu epsilon + max(|y_i - f(x_i)| - epsilon, 0)) over f and epsilon >= 0.
+
+    Parameters
+    ----------
+    nu : float, default=0.5
+        At most this share of the samples lies outside the tube, and at least this share are support vectors.
+    C : float, default=1.0
+        The cost of an error beyond epsilon.
+    kernel, degree, gamma, coef0, shrinking, tol, cache_size, verbose, max_iter
+        As in `SVR`.
+
+    Attributes
+    ----------
+    epsilon_ : float
+        The tube's half-width. Unless it is zero, the sizes of `dual_coef_` sum to nu C sum(s).
+    certificate_ : Certificates
+        That of `SVR` at `epsilon_`. Its gap is also the gap of the problem above.
+    support_, support_vectors_, dual_coef_, intercept_, coef_, n_support_, n_iter_, function_
+        As in `SVR`.
+
+    References
+    ----------
+    B. Schölkopf, A. J. Smola, R. C. Williamson and P. L. Bartlett, "New support vector algorithms", Neural
+    Computation 12, 2000.
+
+    Examples
+    --------
+    >>> X, y = [[0.0], [0.0], [2.0], [2.0]], [-1.0, 1.0, 3.0, 5.0]
+    >>> model = NuSVR(nu=0.2, C=100, kernel="linear").fit(X, y)
+    >>> round(model.epsilon_, 2), model.predict([[1.0]]).round(2)
+    (1.0, array([2.]))
+    """
+
+    _parameter_constraints: ClassVar[Constraints] = {
+        **BaseSVR._parameter_constraints,
+        "nu": [SHARE],
+        "C": [POSITIVE],
+    }
+    _stored_attributes: ClassVar[tuple[str, ...]] = ("epsilon_",)
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        C: float = 1.0,
+        kernel: str | Callable[[Any, Any], Matrix] = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float | str = 200,
+        verbose: int = False,
+        max_iter: int = -1,
+    ) -> None:
+        self.nu = nu
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.shrinking = shrinking
+        self.cache_size = cache_size
+        self.verbose = verbose
+        self.max_iter = max_iter
+
+    def _fit(self, X: Matrix, y: Floats, weights: Floats) -> None:
+        def train(workspace: Workspace, tol: float) -> DualSolution:
+            solution, self.epsilon_ = nu.regress(Tubes.of(y, [weights]), self.nu, self.C, workspace, tol)
+            return solution
+
+        kernel = self._kernel(X, self.gamma)
+        self._keep(X, kernel, self._solved(X, kernel, train, n_fits=nu.N_FITS))

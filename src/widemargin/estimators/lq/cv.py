@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from widemargin.estimators.lq.base import ADVICE, LqClassifier, Task, exponent, grid_in_order
+from widemargin.estimators.lq.svm import LqSVM
 from widemargin.estimators.machines import TrainingSet
 from widemargin.estimators.parameters import Constraints
 from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, is_count
@@ -64,6 +65,7 @@ class LqSVMCV(GridSearchMixin, LqClassifier):
         "cs": GRID,
         "qs": ["array-like"],
     }
+    _searched = LqSVM
 
     def __init__(
         self,

@@ -47,11 +47,13 @@ class Descent:
             problem.upper,
             problem.ridge,
         )
+        self.variables["target"] = problem.targets
         if a.any():
             a = np.minimum(a, problem.upper)
             _, a, self.v = problem.dual(a, problem.class_sums(a))
             self.variables["a"] = a
-        self.s, self.beta, self.total = float(self.v @ self.along), b + float(w @ self.centre), float(a.sum())
+        self.s, self.beta = float(self.v @ self.along), b + float(w @ self.centre)
+        self.total = float(np.sum(a * problem.targets))
         self.active, self.threshold = np.flatnonzero(problem.counted), np.inf
 
     def sweep(self, count: int) -> float:
@@ -84,7 +86,8 @@ class Descent:
         problem, u = self.problem, self.v - self.s * self.centre
         b = self.beta - float(u @ self.centre) if problem.has_intercept else 0.0
         point = problem.evaluate(u + self.beta * self.along, b, self.variables["a"].copy())
-        is_low, is_high = point.margins > 1 + self.threshold, point.margins < 1 - self.threshold
+        is_low = point.margins > problem.targets + self.threshold
+        is_high = point.margins < problem.targets - self.threshold
         is_shrunk = (point.a == 0) & is_low | (point.a == problem.upper) & is_high
         self.active = np.flatnonzero(problem.counted & ~is_shrunk)
         return point

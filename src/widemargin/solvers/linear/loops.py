@@ -17,7 +17,7 @@ Array: TypeAlias = np.ndarray
 Columns: TypeAlias = np.ndarray | None
 
 # All that coordinate descent needs of a dual variable fits in one cache line. descent.py defines the symbols.
-FIELDS = "a", "y", "upper", "ridge", "curvature", "x_dot_centre", "t"
+FIELDS = "a", "y", "target", "upper", "ridge", "curvature", "x_dot_centre", "t"
 VARIABLE = np.dtype([(name, "f8") for name in FIELDS], align=True)
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
@@ -145,7 +145,7 @@ class Sweep(NamedTuple):
 
     n_active: int
     s: float
-    growth: float  # This is the change in sum(a).
+    growth: float  # This is the change in targets.a.
     worst_violation: float
     weighted_violation: float  # This is the sum of a |violation|.
     gap: float
@@ -196,7 +196,7 @@ def sweep(
 
         decision = _dot(values, columns, start, stop, v) - s * row.x_dot_centre
         decision += row.t * (anchor + s * (rho + centre_length) - v_centre)
-        slack = 1 - row.y * decision
+        slack = row.target - row.y * decision
         gradient = slack - row.ridge * row.a
         if (row.a == 0 and gradient <= 0) or (row.a == row.upper and gradient >= 0):
             if abs(gradient) > threshold:
@@ -210,7 +210,7 @@ def sweep(
                 gap += gradient * (row.upper - row.a if gradient > 0 else -row.a)
             a = min(max(row.a + relaxation * gradient / row.curvature, 0.0), row.upper)
             step = (a - row.a) * row.y
-            growth += a - row.a
+            growth += (a - row.a) * row.target
             row.a = a
             _add(values, columns, start, stop, step, v)
             s += step * row.t

@@ -52,7 +52,7 @@ def newton(bracket: Bracket, w: Floats, b: float, anchor: Floats, few_passes: bo
     sigma = np.inf if is_plain else first_sigma
 
     scale = 1 / (ridge + 1 / sigma)
-    unclipped, h = scale * (weights + anchor / sigma), scale * weights
+    unclipped, h = scale * (weights * problem.targets + anchor / sigma), scale * weights
     point = problem.evaluate(w, b, unclipped, h)
     unclipped -= h * point.margins
     least_gap, steps, deadline = np.inf, 0, PATIENCE
@@ -85,7 +85,7 @@ def newton(bracket: Bracket, w: Floats, b: float, anchor: Floats, few_passes: bo
         else:
             continue
         scale = 1 / (ridge + 1 / sigma)
-        unclipped, h = scale * (weights * (1 - point.margins) + anchor / sigma), scale * weights
+        unclipped, h = scale * (weights * (problem.targets - point.margins) + anchor / sigma), scale * weights
         point = problem.point(point.w, point.b, point.margins, unclipped)
 
 

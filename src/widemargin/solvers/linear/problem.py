@@ -27,11 +27,21 @@ class Problem:
 
     The dual maximises sum(a) - |X'(a y)|^2 / 2 - sum(ridge a^2) / 2 over 0 <= a <= upper, and y.a = 0 when
     there is an intercept. `passes` counts the rows read so far, in units of the whole matrix.
+
+    For regression, `targets` takes the place of each row's margin of 1, and sum(a) becomes targets.a.
     """
 
     def __init__(
-        self, rows: Rows, y: Floats, weights: Floats, C: float, loss: str, has_intercept: bool
+        self,
+        rows: Rows,
+        y: Floats,
+        weights: Floats,
+        C: float,
+        loss: str,
+        has_intercept: bool,
+        targets: Floats | None = None,
     ) -> None:
+        self.is_classifier, self.targets = targets is None, 1.0 if targets is None else targets
         self.rows, self.C, self.has_intercept = rows, float(C), bool(has_intercept)
         self.y, self.weights = np.array(y, dtype=float), np.array(weights, dtype=float)
         self.is_squared = loss == "squared_hinge" and np.isfinite(C)
@@ -65,7 +75,7 @@ class Problem:
         return sums
 
     def loss(self, margins: Floats) -> float:
-        slack = np.maximum(1 - margins, 0)
+        slack = np.maximum(self.targets - margins, 0)
         total = float(self.weights @ (slack * slack if self.is_squared else slack))
         return self.C * total if total else 0.0
 
@@ -83,7 +93,9 @@ class Problem:
         half_length = float(point.w @ point.w) / 2
         plain = (half_length + self.loss(point.margins), 1.0)
         least = float(np.min(point.margins, where=self.counted, initial=np.inf)) - 1e-13
-        return min(plain, (half_length / least**2, 1 / least)) if 0 < least < 1 else plain
+        return (
+            min(plain, (half_length / least**2, 1 / least)) if 0 < least < 1 and self.is_classifier else plain
+        )
 
     def dual(self, a: Floats, sums: Floats) -> tuple[float, Floats, Floats]:
         """Return a lower bound on the optimum, with the feasible a that gives it and its X'(a y).
@@ -95,8 +107,9 @@ class Problem:
         totals = np.array([float(a @ ~positive), total_positive])
         factors = totals.min() / np.maximum(totals, 1e-300) if self.has_intercept else np.ones(2)
         a, v = a * factors[positive.view(np.uint8)], factors[: len(sums)] @ sums
-        total, square = float(factors @ totals), float(v @ v + (self.ridge * a) @ a)
-        if total == 0:
+        total = float(factors @ totals if self.is_classifier else a @ self.targets)
+        square = float(v @ v + (self.ridge * a) @ a)
+        if total <= 0:
             return 0.0, a, v
         if np.isinf(self.C) and square <= 1e-22 * self.rows.spread * total**2:
             # sqrt(square) / total bounds the margin from above, and here it is rounding noise.
