@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 from widemargin import LqSVM, lq_path
 from widemargin.solvers.lq import cg
 from widemargin.solvers.lq.design import Design
+from widemargin.solvers.lq.products import Dense, Sparse
 
 
 def sample(n, d):
@@ -55,15 +56,40 @@ def test_the_grid_takes_the_steps_of_the_plain_method(shape):
 def test_chains_carry_w_and_fit_only_their_own_samples(freeze):
     _, y, A = sample(20, 60)
     points = [(0.5, 0.4), (0.5, 1.4), (0.5, 3.0), (8.0, 0.4)]
-    masks = 1.0 * (np.arange(20) % 14 != np.arange(14)[:, None])  # More chains than advance at once.
+    masks = 1.0 * (np.arange(20) != np.arange(19)[:, None])  # More chains than advance at once.
     options = {"masks": masks, "freeze": freeze, "tol": 1e-300, "max_iter": 6}
     last, count = {}, 0
-    for solved in cg.reweighted_cg(Design(A.T.copy()), y, [points] * 14, **options):
+    for solved in cg.reweighted_cg(Design(A.T.copy()), y, [points] * 19, **options):
         rows = masks[solved.chain] > 0
         plain = step_by_step(A[rows], y[rows], *points[solved.position], 6, last.get(solved.chain), freeze)
         assert_allclose(solved.w, plain, atol=1e-7)
         last[solved.chain], count = solved.w, count + 1
-    assert count == 14 * len(points)
+    assert count == 19 * len(points)
+
+
+def test_a_chain_starts_where_it_is_told():
+    _, y, A = sample(20, 60)
+    starts = np.random.default_rng(0).normal(size=(3, 61))
+    for solved in cg.reweighted_cg(Design(A.T.copy()), y, [[(2.0, 1.4)]] * 3, starts=starts, max_iter=4):
+        assert_allclose(solved.w, step_by_step(A, y, 2.0, 1.4, 4, starts[solved.chain]), atol=1e-9)
+
+
+@pytest.mark.parametrize("form", [Dense, Sparse])
+@pytest.mark.parametrize("freeze", [True, False])
+def test_laid_out_products_take_the_steps_of_the_plain_method(form, freeze):
+    X, y, _ = sample(30, 300)
+    A = np.column_stack([np.clip(X, 0, 1), np.ones(30)])
+    points = [(4.0, 2.0), (4.0, 1.6), (0.5, 1.0), (0.5, 3.0)]
+    masks = 1.0 * (np.arange(30) % 10 != np.arange(11)[:, None])
+    last, zeros = {}, 0
+    for solved in cg.reweighted_cg(form(A), y, [points] * 11, masks=masks, freeze=freeze, tol=0, max_iter=3):
+        rows, (c, q) = masks[solved.chain] > 0, points[solved.position]
+        plain = step_by_step(A[rows], y[rows], c, q, 3, last.get(solved.chain), freeze)
+        assert np.linalg.norm(solved.w - plain) < 1e-3 * np.linalg.norm(plain)
+        value = np.sum((A @ solved.w - y)[rows] ** 2) / 2 + c / q * np.sum(np.abs(solved.w) ** q)
+        assert solved.history[-1] == pytest.approx(value, rel=1e-4)
+        last[solved.chain], zeros = solved.w, zeros + np.sum(plain == 0)
+    assert zeros
 
 
 def test_single_precision_products_reach_the_same_optimum():

@@ -29,6 +29,10 @@ class Design(DataMatrix):
     def n_samples(self) -> int:
         return self.shape[1]
 
+    @property
+    def precision(self) -> np.dtype:
+        return self.values.dtype
+
     def correlate(self, x: Floats) -> Floats:
         stop_if_abandoned()  # Every solver calls this in every round.
         return super().correlate(x)
