@@ -82,7 +82,7 @@ zhou2002:
     cdma: origin
 liu2014:
   seed: 0
-  # classes: two labels; else the largest class against the rest. most_rows: thins the rows outside a set's own test part.
+  # classes: two labels; else the largest class against the rest. choosing_rows: the sample that the folds take.
   cancers:
     - {name: bladder, data: bladder}
     - {name: colon, data: colon, logarithm: true}
@@ -94,8 +94,8 @@ liu2014:
     - {name: Tr11, data: tr11}
     - {name: Arcene, data: arcene}
     - {name: Sylva, data: sylva}
-    - {name: Gisette, data: gisette_scale, most_rows: 300}  # all 6,000 would take about an hour
-  splits: 6               # of each cancer set: stratified, 3:1
+    - {name: Gisette, data: gisette_scale, choosing_rows: 600}  # every model is fitted on all 6,000
+  splits: 20              # of each cancer set: stratified, 3:1
   folds: 10               # in which Lq and the baseline choose their parameters
   grid:
     log2_cs: [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]

@@ -32,7 +32,7 @@ liu2014:
   cancers:
     - {name: colon, data: colon, logarithm: true, most_rows: 62}
   others:
-    - {name: Gisette, data: gisette_scale, most_rows: 60}
+    - {name: Gisette, data: gisette_scale, most_rows: 60, choosing_rows: 40}
   splits: 2
   folds: 3
   grid:

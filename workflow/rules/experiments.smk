@@ -9,6 +9,8 @@ rule experiment:
     params:
         spec=lambda w: plan(w).experiment_spec(job(w)),
     threads: lambda w: plan(w).threads(job(w))
+    # Long jobs go first, so that none is left to run alone at the end. Preparing data still comes before all.
+    priority: lambda wildcards: job(wildcards).minutes / 1000
     resources:
         real_cores=lambda w: REAL_CORES if job(w).timed else min(REAL_CORES, plan(w).threads(job(w))),
         mem_mb=lambda w: job(w).memory_mb,

@@ -11,9 +11,10 @@ from widemargin.data.dataset import Dataset
 from widemargin.papers.liu2014 import grids
 from widemargin.papers.liu2014.baseline import TunedLSSVM, held_out_outputs
 from widemargin.papers.liu2014.choosing import BY_FOLDS, BY_TEST_ROWS, chosen
-from widemargin.papers.liu2014.protocol import search_grid
+from widemargin.papers.liu2014.protocol import search_grid, search_on_a_sample
 from widemargin.papers.liu2014.settings import Baseline, Task
 from widemargin.papers.liu2014.tasks import split, two_classes
+from widemargin.solvers.lq import cg
 
 BASELINE = Baseline(Cs=[1, 100], widths=[0.25, 4], tuning_rows=40)
 TASK = Task(name="toy", data="toy")
@@ -114,6 +115,42 @@ def test_a_carried_point_starts_where_the_last_one_ended():
         search_grid(each, parts, [], [4.0, 4.0], [2.0]) for each in (grids.carried, grids.restarted)
     )
     assert carried["iterations"][1] < 3 < restarted["iterations"][1]
+
+
+def test_on_a_sample_the_folds_are_the_samples_own_and_each_line_starts_from_its_w(monkeypatch):
+    parts, rows, cs, qs = split(noise(), TASK, 0), np.arange(0, 46, 2), [1.0, 8.0], [1.4, 3.0]
+    A, y = parts.X, parts.y.astype(float)
+    masks = 1.0 * (np.arange(46) % 3 != np.arange(4)[:, None])
+    found, alone = (
+        {(fit.mask, fit.point): fit.w for fit in fits}
+        for fits in (
+            grids.carried_on_a_sample(rows)(A, y, masks, cs, qs),
+            grids.carried(A[rows], y[rows], masks[:, rows], cs, qs),
+        )
+    )
+    assert found.keys() == alone.keys()
+    assert all(np.array_equal(found[key], alone[key]) == (key[0] < 3) for key in found)
+
+    def stay(design, t, chains, starts=None, **options):
+        """Where starts are given, report them in place of the weights."""
+        solved = solve(design, t, chains, starts=starts, **options)
+        return solved if starts is None else (each._replace(w=starts[each.chain]) for each in solved)
+
+    solve = cg.reweighted_cg
+    monkeypatch.setattr(cg, "reweighted_cg", stay)
+    starts = {fit.point: fit.w for fit in grids.carried_on_a_sample(rows)(A, y, masks, cs, qs)}
+    assert (starts[0] == 1).all()
+    assert_array_equal(starts[2], alone[3, 1])
+
+
+def test_only_the_folds_take_the_sample():
+    parts, grid = split(noise(120, 50), TASK, 0), ([4.0, 16.0], [1.6, 2.0])
+    sampled = search_on_a_sample(parts, 40, 4, 0, *grid)
+    whole = search_grid(grids.fast, parts, folds_of(parts), *grid)
+    assert (sampled.method, sampled["train_size"], sampled["choosing_rows"]) == ("carried", 90, 40)
+    assert_allclose(sampled["objective"], whole["objective"], rtol=1e-3)
+    assert (sampled["cv_errors"] > 0).all()
+    assert (sampled["cv_squares"] < 0.7 * whole["cv_squares"]).all()
 
 
 def test_the_test_rows_play_no_part_in_the_papers_choice():

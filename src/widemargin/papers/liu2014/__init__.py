@@ -53,6 +53,9 @@ PAPER = Paper(
         "The start": "The pseudocode sets w = 1 once, so each grid point starts where the last one ended. "
         "Starting each from w = 1 is shown beside it. That costs far more steps, so it is run without folds "
         "and chooses on the test rows: compare it with the other reading that does so.",
+        "Large sets": "Where the config says so, as it does for Gisette, the folds take a sample of the "
+        "training rows. Every reported model is still fitted on all of them. There w is carried from q to q, "
+        "and each c starts from the w with which the sample reached it.",
         "Ties": "Among equal cross-validated errors, the least squared residual wins, for the baseline too. "
         "Table 3 is about selection, so there the fewest features win, and q is at most 2 as in the paper.",
         "Pruned weights": "As printed, a pruned weight has no penalty in the next step, and may come back. "

@@ -126,7 +126,8 @@ DEVIATIONS = prose(
     tables here follow its layouts, and the protocol is our reading of what is left. We mend the step length,
     whose printed form does not minimise along the direction, and the angle test, which as printed would
     restart at every step. For q above 2 we halve a step that overshoots. Some of these faults may be damage
-    to our copy. The largest set, Gisette, is thinned unless the config says otherwise, as Table 5 notes.
+    to our copy. On the largest set, Gisette, the default config chooses (c, q) on a sample of the training
+    rows. Its models are fitted on all of them, and each c starts from the sample's w, as Table 5 notes.
     The bladder set's 2,215 columns are probably copy-number probes, not genes.""",
 )
 

@@ -20,9 +20,8 @@ SOLVERS = VARIANTS | {"fast": "fast solver"}
 def lead(results: Results) -> Figure:
     names = sets(results)
     own = [name for name in names if not baselines(results, name)[0].data.stand_in]
-    labels = [name + " (stand-in)" * (name not in own) for name in names] + [
-        "Mean, without stand-ins"
-    ] * bool(own)
+    labels = [name + " (stand-in)" * (name not in own) + _sample_note(results, name) for name in names]
+    labels += ["Mean, without stand-ins"] * bool(own)
     figure, axes = canvas(height=1.3 + 0.36 * len(labels))
     for index, way in enumerate(WAYS):
         by_set = excess_over_baseline(results, way)
@@ -54,6 +53,11 @@ def features_map(results: Results) -> Figure:
 
     most = max(fit["features"] for fit in results.where(method="carried"))
     return _maps(results, kept, LogNorm(1, most), "Features kept (blank: none)")
+
+
+def _sample_note(results: Results, name: str) -> str:
+    size = PAPERS_WAY.picks(results, name)[0].grid.metrics.get("choosing_rows")
+    return f",\nfolds on {size:,} rows" if size else ""
 
 
 def _maps(

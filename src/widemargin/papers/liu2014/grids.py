@@ -1,21 +1,19 @@
-"""Four ways to fit every point of the grid, each on the objective (8).
+"""Ways to fit every point of the grid, each on the objective (8).
 
 `A` is the data with the paper's column of ones. Each row of `masks` marks the samples of one fit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices
 from widemargin.estimators.lq import lq_path
 from widemargin.solvers.lq import cg
 from widemargin.solvers.lq.design import Design
-
-SPARSE_SHARE = 0.08  # Below this share of non-zero entries, a sparse product is the faster.
+from widemargin.solvers.lq.products import Products, laid_out
 
 
 class Fitted(NamedTuple):
@@ -53,6 +51,29 @@ def frozen(A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequenc
     return carried(A, y, masks, cs, qs, freeze=True)
 
 
+def carried_on_a_sample(rows: Indices) -> Callable[..., Iterator[Fitted]]:
+    """For a large set: the folds take only these `rows`, and the last mask's fits take all.
+
+    One chain through the grid would cost as much as the folds that share its products. So each value of c
+    has a chain of its own, which starts from the w with which the sample's chain reached that c.
+    """
+
+    def sampled(
+        A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
+    ) -> Iterator[Fitted]:
+        last, starts = len(masks) - 1, [np.ones(A.shape[1])]
+        for fit in carried(A[rows], y[rows], masks[:, rows], cs, qs):
+            if fit.mask < last:
+                yield fit
+            elif (fit.point + 1) % len(qs) == 0:
+                starts.append(fit.w)
+        lines = [points([c], qs) for c in cs]
+        for solved in cg.reweighted_cg(*_problem(A, y), lines, starts=starts, freeze=False):
+            yield _fitted(last, solved.chain * len(qs) + solved.position, solved)
+
+    return sampled
+
+
 def restarted(
     A: Floats, y: Floats, masks: Floats, cs: Sequence[float], qs: Sequence[float]
 ) -> Iterator[Fitted]:
@@ -76,16 +97,12 @@ def _is_tall(A: Floats) -> bool:
     return len(A) > 3 * A.shape[1]
 
 
-def _problem(A: Floats, y: Floats) -> tuple[Design, Floats]:
+def _problem(A: Floats, y: Floats) -> tuple[Products, Floats]:
     """The least-squares problem, in the form whose products cost least."""
     if _is_tall(A):  # The triangular factor keeps the length of every residual, with far fewer rows.
         factor = np.asarray(np.linalg.qr(np.column_stack([A, y]), mode="r"))
         return Design(factor[:, :-1].T.copy()), factor[:, -1].copy()
-    columns, usual = A.T.astype(np.float32, order="C"), np.median(A, axis=0).astype(np.float32)
-    rest = columns - usual[:, None]  # Standardising turned a sparse column's zeros into one number.
-    if np.count_nonzero(rest) < SPARSE_SHARE * rest.size:
-        return Design(sparse.csr_array(rest), -usual, np.ones(len(A), np.float32)), y
-    return Design(columns), y
+    return laid_out(A), y
 
 
 def _fitted(mask: int, point: int, solved: cg.Solved) -> Fitted:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from time import process_time
 
 import numpy as np
+from sklearn.utils import resample
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices
 from widemargin.data.dataset import Dataset
 from widemargin.estimators.lq import lq_path
 from widemargin.modelling.evaluation import stratified_folds
@@ -42,9 +43,12 @@ def search(
     """
     parts, name = split(data, task, seed), {"set": task.name}
     _seconds_of_one_fit(parts, 1.0, 2.0)  # This keeps compiling out of the times.
-    held_out = [test for _, test in stratified_folds(parts.y, n_folds=folds, seed=seed)]
+    held_out = _held_out(parts.y, folds, seed)
 
-    paper = search_grid(grids.carried, parts, held_out, grid.cs, grid.qs)
+    if task.choosing_rows and task.choosing_rows < len(parts.y):
+        paper = search_on_a_sample(parts, task.choosing_rows, folds, seed, grid.cs, grid.qs)
+    else:
+        paper = search_grid(grids.carried, parts, held_out, grid.cs, grid.qs)
     best = paper.rows[chosen(paper, BY_FOLDS)]
     paper.metrics |= CONSTANTS | {f"chosen_{key}": best[key] for key in ("c", "q", "errors", "kept")}
     paper.metrics["fit_seconds"] = _seconds_of_one_fit(parts, best["c"], best["q"])
@@ -99,6 +103,18 @@ def search_grid(
     return Record(solve.__name__, metrics=metrics, rows=rows, arrays={"wrong": wrong})
 
 
+def search_on_a_sample(
+    parts: Split, size: int, folds: int, seed: int, cs: Sequence[float], qs: Sequence[float]
+) -> Record:
+    """The paper's search for a large set: the folds take `size` of the training rows, and every fit all."""
+    rows = resample(
+        np.arange(len(parts.y)), replace=False, n_samples=size, stratify=parts.y, random_state=seed
+    )
+    held_out = [rows[fold] for fold in _held_out(parts.y[rows], folds, seed)]
+    found = search_grid(grids.carried_on_a_sample(rows), parts, held_out, cs, qs)
+    return replace(found, method="carried", metrics=found.metrics | {"choosing_rows": size})
+
+
 def growth(sizes: list[int], seed: int) -> Iterator[Record]:
     """The time of an iteration of the paper's method on wide random data, as each dimension grows."""
     rng = np.random.default_rng(seed)
@@ -126,6 +142,10 @@ def _seconds_of_one_fit(parts: Split, c: float, q: float) -> float:
     A, start = _with_ones(parts.X), process_time()
     list(grids.restarted(A, parts.y.astype(float), np.ones((1, len(A))), [c], [q]))
     return process_time() - start
+
+
+def _held_out(y: Indices, folds: int, seed: int) -> list[np.ndarray]:
+    return [test for _, test in stratified_folds(y, n_folds=folds, seed=seed)]
 
 
 def _with_ones(X: Floats) -> Floats:

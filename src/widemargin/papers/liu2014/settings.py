@@ -13,6 +13,7 @@ class Task(Settings):
     classes: tuple[int, int] | None = None
     logarithm: bool = False
     most_rows: int | None = Field(default=None, ge=40)
+    choosing_rows: int | None = Field(default=None, ge=40)
 
 
 class Grid(Settings):

@@ -36,7 +36,7 @@ def table1(results: Results) -> Iterator[Row | str]:
         "Times are processor seconds. The one fit starts from w = 1. The search is the whole grid, in every "
         "fold and on all training rows."
     )
-    yield from _thinned(results)
+    yield from _on_fewer_rows(results)
 
 
 def table2(results: Results) -> Iterator[Row | str]:
@@ -71,7 +71,7 @@ def table4b(results: Results) -> Iterator[Row | str]:
 def table5(results: Results) -> Iterator[Row | str]:
     yield from _beside_baseline(results, WAYS)
     yield OPTIMISTIC
-    yield from _thinned(results)
+    yield from _on_fewer_rows(results)
 
 
 def protocol(results: Results) -> Iterator[Row | str]:
@@ -94,7 +94,7 @@ def protocol(results: Results) -> Iterator[Row | str]:
     }
     qs = {"q, lowest": min(grid.qs), "q, step": np.diff(sorted(grid.qs)).mean(), "q, highest": max(grid.qs)}
     yield Row("grid", [], cs | qs)
-    yield from _thinned(results)
+    yield from _on_fewer_rows(results)
 
 
 def solvers(results: Results) -> Iterator[Row | str]:
@@ -166,8 +166,16 @@ def _over_splits(results: Results) -> str:
     return f"Over {results.settings.splits} splits, of which c and q are the medians."
 
 
-def _thinned(results: Results) -> Iterator[str]:
+def _on_fewer_rows(results: Results) -> Iterator[str]:
     for task in results.settings.cancers + results.settings.others:
-        if task.most_rows and task.name in sets(results):
-            size = PAPERS_WAY.picks(results, task.name)[0].grid["train_size"]
-            yield f"{task.name} is thinned to {size:,} training rows, for both methods."
+        if task.name not in sets(results):
+            continue
+        sizes = PAPERS_WAY.picks(results, task.name)[0].grid.metrics
+        if task.most_rows:
+            yield f"{task.name} is thinned to {sizes['train_size']:,} training rows, for both methods."
+        if "choosing_rows" in sizes:
+            yield (
+                f"On {task.name}, the folds that choose (c, q) take a sample of {sizes['choosing_rows']:,} "
+                f"rows. Every model is fitted on all {sizes['train_size']:,}. There w is carried from q to "
+                "q, and each c starts from the w with which the sample reached it."
+            )
