@@ -6,6 +6,7 @@ The guides and the page on adding a paper are followed by tests of their own.
 import pkgutil
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     if page.parent.name != "guides" and page.name != "add-a-paper.md"
 ]
-COMMAND = re.compile(r"^widemargin ((?:train|predict|cv|select|compare) .*)", re.MULTILINE)
+COMMAND = re.compile(r"^widemargin ((?:train|predict|export|cv|select|compare) .*)", re.MULTILINE)
 
 
 def examples(page):
@@ -39,6 +40,7 @@ def users_files(tmp_path, monkeypatch):
     """The files that the examples take a user to have."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WIDEMARGIN_OFFLINE", "1")
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.delenv("WIDEMARGIN_DATA", raising=False)
     X, y = make_classification(60, 40, class_sep=2, random_state=0)
     np.save("features.npy", X)
@@ -46,8 +48,12 @@ def users_files(tmp_path, monkeypatch):
     table, labels = pd.DataFrame(X).add_prefix("x").rename("S{}".format), np.array(["ill", "well"])[y]
     table.assign(diagnosis=labels).to_csv("patients.csv", index=False)
     table.to_csv("new.csv", index=False)
+    table.iloc[:, :4].assign(price=1e5 + 1e4 * (X[:, 0] + X[:, 5])).to_csv("houses.csv", index=False)
     table.T.to_csv("expression.tsv", sep="\t", index_label="gene")
     pd.Series(labels, table.index, name="label").to_csv("samples.csv", index_label="sample")
+    yield
+    if mlflow := sys.modules.get("mlflow"):  # An example's store must not outlast it.
+        mlflow.set_tracking_uri(None)
 
 
 @pytest.mark.usefixtures("users_files")

@@ -108,7 +108,9 @@ def test_a_tables_export_names_its_indices_and_its_labels(run, patients):
     X = pd.get_dummies(whole[["marker", "noise", "site"]], dtype=float)
     dump_svmlight_file(X, np.zeros(len(X)), "new", zero_based=False)
     shell(exported["usage"].replace("ROWS", "new"))
-    assert_array_equal(np.array(["ill", "well"])[np.loadtxt("predictions", int)], load_model("m").predict(whole))
+    assert_array_equal(
+        np.array(["ill", "well"])[np.loadtxt("predictions", int)], load_model("m").predict(whole)
+    )
 
 
 @needs_libsvm
@@ -191,7 +193,9 @@ def test_an_svc_exports_with_its_own_rule_for_ties(run):
     assert_array_equal(load_model("m").predict(new), estimator.predict(new))
 
 
-@pytest.mark.parametrize("text", [MODEL, "\ufeff" + MODEL.replace("\n", " \r\n") + "\r\n", MODEL.replace(" ", "\t")])
+@pytest.mark.parametrize(
+    "text", [MODEL, "\ufeff" + MODEL.replace("\n", " \r\n") + "\r\n", MODEL.replace(" ", "\t")]
+)
 def test_a_small_model_gives_the_scores_worked_out_by_hand(tmp_path, text):
     (tmp_path / "m").write_bytes(text.encode())
     model, rows = load_model(tmp_path / "m"), [[1, 0, -1, 0], [0, 1, 0, 2]]

@@ -38,7 +38,9 @@ def table(rows, n_classes):
         constant=3.0,
         site=random.choice(["north", "süd", None], rows),
         ward=np.where(Z[:, 0] > 0.5, "x", "y"),
-        label=np.array(["well", "ill", "é", "B", "a"])[codes] if n_classes else 1e4 + 300 * np.sin(Z[:, 0]) + 50 * Z[:, 1],
+        label=np.array(["well", "ill", "é", "B", "a"])[codes]
+        if n_classes
+        else 1e4 + 300 * np.sin(Z[:, 0]) + 50 * Z[:, 1],
     )
     frame.loc[3, "a"], frame.loc[5:8, "b"] = 99999, np.nan
     return frame
@@ -79,7 +81,9 @@ def test_onnxruntime_gives_our_answers_on_a_raw_table(run, n_classes, options):
 
 def test_a_libsvm_file_with_unused_indices_is_served_as_a_dense_matrix(run):
     X = sparse.random(80, 30, density=0.2, random_state=0).toarray() * (np.arange(30) % 7 > 0) * 9
-    dump_svmlight_file(X, np.where(X[:, :15].sum(axis=1) > X[:, 15:].sum(axis=1), 1, -1), "rows", zero_based=False)
+    dump_svmlight_file(
+        X, np.where(X[:, :15].sum(axis=1) > X[:, 15:].sum(axis=1), 1, -1), "rows", zero_based=False
+    )
     run("train rows --set C=5 --set gamma=0.5 -o m")
     run("export m -o m.libsvm")
     for name in ("m", "m.libsvm"):

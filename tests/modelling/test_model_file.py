@@ -1,4 +1,4 @@
-"""Model files. Those in models/ were saved by release 0.1, and every later release must read them."""
+"""Model files. Those in models/ are of the versions 1 and 2, and every later release must read them."""
 
 import io
 import json
@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from widemargin import LPSVM, KernelSVM, KernelSVMCV, LinearSVM, LqSVM, ProjectedSVM
+from widemargin import LPSVM, KernelSVM, KernelSVMCV, LinearSVM, LqSVM, ProjectedSVM, svm
 from widemargin.errors import InputError
 from widemargin.modelling.model import Model
 from widemargin.modelling.model_file import load_model, save_model
@@ -51,6 +51,32 @@ def test_a_saved_estimator_gives_the_same_scores_and_labels(tmp_path, estimator,
     assert model.estimator.certificate_.summary() == estimator.certificate_.summary()
 
 
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        *(getattr(svm, name)() for name in svm.__all__),
+        svm.SVC(probability=True, kernel="linear", random_state=0),
+        svm.NuSVC(probability=True, break_ties=True, kernel="sigmoid", gamma=0.05, random_state=0),
+        KernelSVM(probability=True, multiclass="ovr"),
+        LinearSVM(probability=True),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("data", [X, sparse.csr_array(X)], ids=["dense", "sparse"])
+def test_regressors_detectors_and_probabilities_come_back_whole(tmp_path, estimator, data):
+    save_model(estimator.fit(data, CODES), tmp_path / "m")
+    model, new = load_model(tmp_path / "m"), 2 * data[::-1]
+    assert type(model.estimator) is type(estimator)
+    assert model.estimator.get_params() == estimator.get_params()
+    assert model.estimator.certificate_.summary() == estimator.certificate_.summary()
+    for method in {"predict", "predict_proba"} if getattr(estimator, "probability", False) is True else {"predict"}:
+        for loaded in (model, model.estimator):
+            assert_allclose(getattr(loaded, method)(new), getattr(estimator, method)(new), atol=1e-10)
+    for name in ("dual_coef_", "n_support_", "support_", "coef_", "intercept_"):
+        if hasattr(estimator, name) and data is X:
+            assert_allclose(getattr(model.estimator, name), getattr(estimator, name), atol=1e-10)
+
+
 def test_a_new_process_gets_the_same_scores_labels_and_names(tmp_path):
     frame = pd.DataFrame(X, columns=["TP53", "1.5", "größe"])
     estimator = KernelSVM().fit(frame, np.array(["tumour", "normal", "other"])[CODES])
@@ -69,8 +95,8 @@ def test_a_new_process_gets_the_same_scores_labels_and_names(tmp_path):
     assert load_model(tmp_path / "m").predict(frame.iloc[:, ::-1]).tolist() == labels
 
 
-@pytest.mark.parametrize("name", ["kernel", "linear", "lp", "lq", "projected"])
-def test_files_of_version_1_still_give_their_scores(name):
+@pytest.mark.parametrize("name", json.loads((KEPT / "scores.json").read_text()))
+def test_files_of_earlier_versions_still_give_their_scores(name):
     expected = json.loads((KEPT / "scores.json").read_text())[name]
     model = load_model(KEPT / f"{name}.model")
     assert_allclose(model.decision_function(KEPT / expected["data"]), expected["scores"], atol=1e-4)
