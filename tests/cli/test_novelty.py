@@ -24,12 +24,16 @@ def test_rows_unlike_those_of_training_are_called_novel_and_none_is_refused(run)
     assert load_model("m").feature_names == ["heat", "speed", "drift", "errors"]
     usual = readings(2000, 1)
     odd = [usual[:20].assign(drift=0.006), usual[:20].assign(speed=1e9), usual[:20].assign(errors=5)]
-    pd.concat([usual.assign(kind="fine"), pd.concat(odd).assign(kind="broken")]).to_csv("new.csv", index=False)
+    pd.concat([usual.assign(kind="fine"), pd.concat(odd).assign(kind="broken")]).to_csv(
+        "new.csv", index=False
+    )
     result, table = run("predict m new.csv --label kind -o out.csv --json"), pd.read_csv("out.csv")
     assert list(table) == ["row", "prediction", "score", "note"]
     assert ((table["score"] > 0) == (table["prediction"] == "usual")).all()
     assert result["novel_by_label"]["broken"] == 1
-    assert result["novel_by_label"]["fine"] == pytest.approx(trained["held_out"]["false_alarms"]["mean"], abs=0.03)
+    assert result["novel_by_label"]["fine"] == pytest.approx(
+        trained["held_out"]["false_alarms"]["mean"], abs=0.03
+    )
     assert set(load_model("m").predict(odd[1])) == {"novel"}
 
 
@@ -48,7 +52,9 @@ def test_a_fit_that_would_take_too_long_is_made_on_a_sample(run, monkeypatch):
     for module in (novelty, tuned):
         monkeypatch.setattr(module, "KERNEL_WORK", 2e3)
     readings(1000, 0).to_csv("a.csv", index=False)
-    assert any("fitted to a sample" in note for note in run("train a.csv --task novelty -o m --json")["notes"])
+    assert any(
+        "fitted to a sample" in note for note in run("train a.csv --task novelty -o m --json")["notes"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def test_every_method_comes_near_the_true_probabilities(run, method, shares):
 
 
 def test_a_rare_class_keeps_its_real_share_and_is_called_from_the_stated_probability(run, monkeypatch):
-    monkeypatch.setattr(calibration, "MOST_ROWS", 200)  # This sample has far more than the rare class's share.
+    monkeypatch.setattr(
+        calibration, "MOST_ROWS", 200
+    )  # This sample has far more than the rare class's share.
     gaussians("a.csv", 5000, (0.96, 0.04))
     truth = gaussians("new.csv", 3000, (0.96, 0.04), 1)
     threshold = run("train a.csv --method linear -o m --json")["threshold"]
@@ -52,7 +54,9 @@ def test_a_rare_class_keeps_its_real_share_and_is_called_from_the_stated_probabi
 
 def test_repeated_measurements_of_noise_give_no_confidence(run):
     random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(60, 8))).add_prefix("x").assign(donor=range(60), label=[0, 1] * 30)
+    table = (
+        pd.DataFrame(random.normal(size=(60, 8))).add_prefix("x").assign(donor=range(60), label=[0, 1] * 30)
+    )
     pd.concat([table] * 3).to_csv("a.csv", index=False)
     confidence = []
     for options in ("--group donor", "--ignore donor --shuffle"):
@@ -105,7 +109,9 @@ def test_a_threshold_moves_the_calls(run):
     run("train a.csv --method linear --set C=1 -o m")
     table = calls(0.7)
     probabilities = table.filter(like="probability").rename(columns=lambda name: name[-1])
-    assert_array_equal(table["prediction"], probabilities.idxmax(axis=1).where(probabilities.max(axis=1) >= 0.7, ""))
+    assert_array_equal(
+        table["prediction"], probabilities.idxmax(axis=1).where(probabilities.max(axis=1) >= 0.7, "")
+    )
     assert set(table["note"][table["prediction"] == ""]) == {"no class has a probability of 0.7 or more"}
     others = np.where(table["score a"] > table["score b"], "a", "b")
     assert_array_equal(calls("c=0.6")["prediction"], np.where(probabilities["c"] >= 0.6, "c", others))

@@ -25,7 +25,9 @@ def houses(rows=120, seed=0):
     area, age, luck = random.uniform(-2, 2, (3, rows))
     side = random.choice(["north", "south"], rows)
     price = 3e5 + 5e4 * np.sin(1.5 * area) + 2e4 * age + 2e4 * (side == "south") + random.normal(0, 5e3, rows)
-    return pd.DataFrame({"area": 100 + 30 * area, "age": age / 100, "side": side, "luck": luck, "price": price})
+    return pd.DataFrame(
+        {"area": 100 + 30 * area, "age": age / 100, "side": side, "luck": luck, "price": price}
+    )
 
 
 def screened(table, **options):
@@ -70,7 +72,10 @@ def test_fixed_parameters_without_scaling_give_libsvms_model(run):
 def test_the_reported_parameters_give_the_same_model_again(run, option):
     houses(60).drop(columns="area").to_csv("a.csv", index=False)
     chosen = run(f"train a.csv --label price --set gamma=0.1 {option} -o m --json")["parameters"]
-    run(f"train a.csv --label price {option} -o again " + " ".join(f"--set {k}={v}" for k, v in chosen.items()))
+    run(
+        f"train a.csv --label price {option} -o again "
+        + " ".join(f"--set {k}={v}" for k, v in chosen.items())
+    )
     assert_allclose(load_model("again").predict("a.csv"), load_model("m").predict("a.csv"), atol=100)
 
 
@@ -99,7 +104,9 @@ def test_noise_explains_nothing(run):
 
 
 def test_a_slip_in_the_target_is_named_and_does_not_spoil_the_model(run):
-    houses().assign(price=lambda table: table["price"].mask(table.index == 6, 1e9)).to_csv("a.csv", index=False)
+    houses().assign(price=lambda table: table["price"].mask(table.index == 6, 1e9)).to_csv(
+        "a.csv", index=False
+    )
     houses(200, 1).to_csv("new.csv", index=False)
     notes = run(f"train a.csv --label price {FIXED} -o m --json")["notes"]
     assert any("1e+09" in note and "row 7" in note for note in notes)
@@ -142,7 +149,9 @@ def test_targets_are_read_as_features_are_from_any_source(run):
 def test_a_row_that_cannot_be_predicted_keeps_its_place(run):
     houses().to_csv("a.csv", index=False)
     run(f"train a.csv --label price {FIXED} -o m")
-    Path("new.csv").write_text("area,age,side,luck,price\nm2,years,,points,EUR\n90,0,north,0,\n90,0,north,1,3e5\n")
+    Path("new.csv").write_text(
+        "area,age,side,luck,price\nm2,years,,points,EUR\n90,0,north,0,\n90,0,north,1,3e5\n"
+    )
     result = run("predict m new.csv --json")
     assert [row["prediction"] is None for row in result["predictions"]] == [True, False, False]
     assert result["labelled"] == 1
@@ -169,7 +178,9 @@ def test_bad_requests_are_refused(run, line, message):
     table.assign(price=[*table["price"][:3], "12..5", *table["price"][4:]]).to_csv("slip.csv", index=False)
     table.assign(price=7).to_csv("flat.csv", index=False)
     rows = table[["area", "price"]].to_csv(index=False, header=False)
-    Path("a.arff").write_text(f"@relation a\n@attribute area numeric\n@attribute price numeric\n@data\n{rows}")
+    Path("a.arff").write_text(
+        f"@relation a\n@attribute area numeric\n@attribute price numeric\n@data\n{rows}"
+    )
     assert message in run(line, fails=True)
 
 
@@ -208,7 +219,10 @@ def test_strong_causes_and_good_measurements_are_kept(run):
 def test_a_subjects_visits_stay_together(run):
     random = np.random.default_rng(0)
     person = random.permutation(np.arange(120) % 30)
-    X, y = random.normal(size=(30, 8))[person] + random.normal(0, 0.3, (120, 8)), random.normal(size=30)[person]
+    X, y = (
+        random.normal(size=(30, 8))[person] + random.normal(0, 0.3, (120, 8)),
+        random.normal(size=30)[person],
+    )
     table = pd.DataFrame(X).add_prefix("x").assign(code=[f"K{each}" for each in person])
     table.assign(target=y + random.normal(0, 0.3, 120)).to_csv("a.csv", index=False)
     line = "cv a.csv --set C=3 --set gamma=0.1 --set epsilon=0.1 --json"

@@ -69,7 +69,9 @@ def test_regressors_detectors_and_probabilities_come_back_whole(tmp_path, estima
     assert type(model.estimator) is type(estimator)
     assert model.estimator.get_params() == estimator.get_params()
     assert model.estimator.certificate_.summary() == estimator.certificate_.summary()
-    for method in {"predict", "predict_proba"} if getattr(estimator, "probability", False) is True else {"predict"}:
+    for method in (
+        {"predict", "predict_proba"} if getattr(estimator, "probability", False) is True else {"predict"}
+    ):
         for loaded in (model, model.estimator):
             assert_allclose(getattr(loaded, method)(new), getattr(estimator, method)(new), atol=1e-10)
     for name in ("dual_coef_", "n_support_", "support_", "coef_", "intercept_"):

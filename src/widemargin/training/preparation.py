@@ -5,6 +5,7 @@ import os
 import numpy as np
 from scipy import sparse
 
+from widemargin.arrays import Matrix
 from widemargin.matrix import in_best_format
 from widemargin.modelling.outliers import inlier_range
 from widemargin.modelling.scaling import CENTRED_FROM
@@ -21,12 +22,15 @@ def training_samples(path: str | os.PathLike[str], options: Options, scale: bool
     """Read a file, take out what leaks, and name the cells that look like mistakes."""
     samples = screened(read_samples(path, options), options)
     if not is_left_on_disk(samples.X):
-        _note_outliers(samples, scale)
+        _note_outliers(samples, in_best_format(samples.X, CENTRED_FROM), samples.schema.feature_names, scale)
+    if samples.task == "regress":
+        _note_outliers(
+            samples, samples.y[:, None], [getattr(samples.schema, "label", None) or "label"], scale
+        )
     return samples
 
 
-def _note_outliers(samples: Samples, scale: bool) -> None:
-    X, names = in_best_format(samples.X, CENTRED_FROM), samples.schema.feature_names
+def _note_outliers(samples: Samples, X: Matrix, names: list[str], scale: bool) -> None:
     low, high = inlier_range(X)
     places, count = list[str](), 0
     for j in np.flatnonzero(np.isfinite(low) | np.isfinite(high)):
@@ -38,6 +42,7 @@ def _note_outliers(samples: Samples, scale: bool) -> None:
     if count:
         more = f" and {count - len(places):,} more" * (count > len(places))
         action = "are clipped to just beyond it" if scale else "are used as they are, because of --no-scale"
+        action = "are used as they are" if samples.task == "novelty" else action
         samples.note(
             f"Values far from the rest of their column {action}: {', '.join(places)}{more}. "
             "If one stands for a missing value, empty its cell."
