@@ -58,11 +58,11 @@ def test_repeated_measurements_of_noise_give_no_confidence(run):
         pd.DataFrame(random.normal(size=(60, 8))).add_prefix("x").assign(donor=range(60), label=[0, 1] * 30)
     )
     pd.concat([table] * 3).to_csv("a.csv", index=False)
-    confidence = []
+    new, confidence = pd.DataFrame(random.normal(size=(200, 8))).add_prefix("x"), []
     for options in ("--group donor", "--ignore donor --shuffle"):
         run(f"train a.csv {options} --set C=10 --set gamma=0.3 -o m")
-        confidence.append(load_model("m").predict_proba("a.csv").max(axis=1).mean())
-    assert confidence[0] < 0.8 < 0.9 < confidence[1]
+        confidence.append(load_model("m").predict_proba(new).max(axis=1).mean())
+    assert confidence[0] < 0.65 < 0.75 < confidence[1]
 
 
 @pytest.mark.parametrize("rows", [200, 2500])

@@ -124,13 +124,11 @@ def load_model(path: str | os.PathLike[str], range_file: str | os.PathLike[str] 
         if range_file == "auto":
             range_file = beside if (beside := libsvm_file.range_path(path)).exists() else None
         return libsvm_file.read_model(path, None if range_file is None else Path(range_file))
-    if range_file not in ("auto", None):
-        raise InputError(f"A range file is for a model of LIBSVM, and {path} is none.")
     with path.open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
                 _require_modest(archive, path, os.fstat(stream.fileno()).st_size)
-                return _model(_document(archive, path))
+                model = _model(_document(archive, path))
         except (InputError, MemoryError):
             raise
         except Exception as error:  # damage can break any step, in any way
@@ -138,6 +136,9 @@ def load_model(path: str | os.PathLike[str], range_file: str | os.PathLike[str] 
             raise InputError(
                 f"{path} is damaged, or is not a widemargin model or one of LIBSVM ({reason})."
             ) from None
+    if range_file not in ("auto", None):
+        raise InputError(f"A range file is for a model of LIBSVM, and {path} holds its own scaling.")
+    return model
 
 
 def _require_modest(archive: zipfile.ZipFile, path: object, packed: int) -> None:
