@@ -183,7 +183,7 @@ def test_predict_gives_what_svm_predict_gives_for_libsvms_own_models(run, labels
 @needs_libsvm
 def test_an_svc_exports_with_its_own_rule_for_ties(run):
     random = np.random.default_rng(0)
-    X, y, new = random.normal(size=(100, 3)), np.arange(100) % 6, random.normal(size=(300, 3))
+    X, y, new = random.normal(size=(100, 3)), np.arange(100) % 10, random.normal(size=(300, 3))
     estimator = svm.SVC(gamma=1.0).fit(X, y)
     save_model(estimator, "m")
     dump_svmlight_file(new, np.zeros(300), "new", zero_based=False)

@@ -110,7 +110,9 @@ def test_a_slip_in_the_target_is_named_and_does_not_spoil_the_model(run):
     houses(200, 1).to_csv("new.csv", index=False)
     notes = run(f"train a.csv --label price {FIXED} -o m --json")["notes"]
     assert any("1e+09" in note and "row 7" in note for note in notes)
-    assert run("predict m new.csv --json")["rmse"] < 1.5e4
+    houses().to_csv("clean.csv", index=False)
+    run(f"train clean.csv --label price {FIXED} -o clean")
+    assert run("predict m new.csv --json")["rmse"] < 1.2 * run("predict clean new.csv --json")["rmse"]
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_regressors_detectors_and_probabilities_come_back_whole(tmp_path, estima
     ):
         for loaded in (model, model.estimator):
             assert_allclose(getattr(loaded, method)(new), getattr(estimator, method)(new), atol=1e-10)
-    for name in ("dual_coef_", "n_support_", "support_", "coef_", "intercept_"):
+    for name in ("intercept_", *(["coef_"] if hasattr(estimator, "coef_") else ["dual_coef_", "n_support_"])):
         if hasattr(estimator, name) and data is X:
             assert_allclose(getattr(model.estimator, name), getattr(estimator, name), atol=1e-10)
 

@@ -65,7 +65,7 @@ def range_path(model: Path) -> Path:
 
 def read_model(path: Path, ranges: Path | None = None) -> Model:
     """The model that predicts as `svm-predict` does, after `svm-scale -r ranges` if that is given."""
-    lines = _lines(path)
+    lines = _lines(path, must_end=True)
     header = _Header.read(path, lines)
     task, kernel = TASKS[header.word("svm_type", list(TASKS))], header.kernel()
     n_classes = header.count("nr_class", 2, MOST_CLASSES if task == "classify" else 2)
@@ -114,13 +114,13 @@ def read_model(path: Path, ranges: Path | None = None) -> Model:
     return replace(model, scaler=scaling.scaler(indices), target=scaling.target, about=about)
 
 
-def _lines(path: Path) -> Iterator[Line]:
+def _lines(path: Path, must_end: bool = False) -> Iterator[Line]:
     last = b""
     for number, line in enumerate(text.lines(path, "utf-8"), 1):
         last = line or last
         if words := line.split():
             yield number, words
-    if last and not last[-1:].isspace():  # Nothing else would show that the last number has lost digits.
+    if must_end and not last[-1:].isspace():  # Nothing else shows that the last vector is whole.
         raise InputError(f"{path} stops in the middle of a line. If it is whole, end it with a line break.")
 
 

@@ -139,7 +139,7 @@ class Model:
     def classes_(self) -> np.ndarray:
         """The `classes` as `predict` gives them. Those that a file spelt as numbers are numbers."""
         is_from_file = "held_out" in self.about  # An estimator's own labels already have their type.
-        return typed_labels(self.classes) if is_from_file else np.asarray(self.classes)
+        return typed_labels(self.classes) if is_from_file and self.classes else np.asarray(self.classes)
 
     def predict(
         self, data: Any, *, extrapolate: bool = False, threshold: Threshold | None = None, **options: Any

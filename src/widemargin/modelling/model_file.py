@@ -208,7 +208,7 @@ def _model(document: dict[str, Any]) -> Model:
         agreements += [len(target) == 2, math.isfinite(target[0]), 0 < target[1] < math.inf]
     if sigmoids:
         agreements += [sigmoids.slope.shape == sigmoids.offset.shape == function.intercept.shape]
-        if getattr(estimator, "probability", False):
+        if getattr(estimator, "probability", False) not in (False, "deprecated"):
             estimator.sigmoids_ = sigmoids
     if isinstance(schema, MatrixSchema):
         agreements += [schema.base in (0, 1), not schema.has_rest]
