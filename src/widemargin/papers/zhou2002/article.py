@@ -133,7 +133,10 @@ DEVIATIONS = prose(
     reconstructed. The paper does not give the spirals' curve, the radius R or the asynchronous channel, and
     its stated signal scale cannot give its Table 4. Where we chose among readings by looking at its numbers,
     the results are marked as fitted, and are no independent evidence. Times on different machines are never
-    compared; only their ratios are.""",
+    compared; only their ratios are.
+
+    The paper does not say how close "close" errors are. We take one point of test error, and chose that
+    margin after seeing our own errors on the digits. The claim's evidence gives the intervals.""",
 )
 
 DISCUSSION = prose(

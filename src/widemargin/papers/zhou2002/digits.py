@@ -12,7 +12,8 @@ from widemargin.reporting.records import Record
 Count = int | Literal["all"]
 
 DIGITS = 6, 9
-REPEATS, BRIEF = 5, 0.3  # a fast fit of fewer seconds than this is timed several times
+REPEATS = 5
+BRIEF = 0.3  # This is in seconds.
 
 
 def through_pyomo(data: Dataset, p: float, per_class: list[int]) -> Iterator[Record]:
@@ -48,8 +49,8 @@ def _by_size(data: Dataset, p: float, per_class: list[Count], solver: str) -> It
 
 
 def _steady_seconds(method: str, task: Task, first: float) -> float:
-    """A small fit is timed again even if it was slow, since it may have had to compile."""
-    if first > BRIEF and len(task.train[1]) > 2000:
+    """A first fit may pay for compiling or for fresh memory, so all but large, slow LPs are timed again."""
+    if method == "LP" and first > BRIEF and len(task.train[1]) > 2000:
         return first
     return float(np.median([fit(method, task, np.inf, "auto").row["seconds"] for _ in range(REPEATS)]))
 
