@@ -58,6 +58,12 @@ learning = together(
     click.option(
         "--shuffle", is_flag=True, help="Rows are independent: look for no subjects, repeats or time."
     ),
+    click.option(
+        "--correct",
+        type=click.Choice(["auto", "depth", "log", "none"]),
+        default="auto",
+        help="For raw counts (depth) or intensities (log). By default, as an expression table calls for.",
+    ),
     click.option("--scale/--no-scale", default=True, help="Bring the features to one scale (the default)."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N", help="For the folds."),
 )

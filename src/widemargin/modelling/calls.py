@@ -1,15 +1,18 @@
 """From a model's machines to an answer for each row, or the reason why it has none."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.decision import class_scores, most_voted, winners
 from widemargin.errors import InputError
 from widemargin.modelling.ranges import missing_numbers, missing_shares
 from widemargin.readers.cells import positions
+from widemargin.readers.correction import LEAST_DEPTH
 from widemargin.readers.options import quoted, some
 from widemargin.readers.schema import Samples
 
@@ -40,6 +43,7 @@ def call(
     with_probabilities: bool = False,
 ) -> Calls:
     """Score the rows that can be scored, and say why the others cannot."""
+    samples = _corrected(samples)
     X, count = samples.X, samples.X.shape[0]
     rule = None if threshold is None else checked_threshold(model, threshold)
     reasons = _unlike_training(model, samples, extrapolate) | _too_empty(model, X) | samples.faults
@@ -95,6 +99,22 @@ def checked_threshold(model: "Model", threshold: Threshold) -> tuple[int | None,
     if not 0 <= threshold <= 1:
         raise InputError(f"A threshold is a probability, from 0 to 1, and not {threshold}.")
     return code, float(threshold)
+
+
+def _corrected(samples: Samples) -> Samples:
+    """Raw values on the scale of training. A sample with almost no reads gets no prediction."""
+    if not (correction := samples.schema.correction):
+        return samples
+    X, names = samples.X.toarray() if sparse.issparse(samples.X) else samples.X, samples.schema.feature_names
+    values, has_failed = correction(X, names), correction.depths(X, names) < LEAST_DEPTH
+    values[has_failed] = np.nan
+    reason = "it has almost no reads in the genes that measure depth, or its values are not raw counts"
+    faults = dict.fromkeys(np.flatnonzero(has_failed).tolist(), reason)
+    if has_failed.all():
+        raise InputError(
+            "The model takes raw counts, and no sample has enough of them. Were they normalised or logged?"
+        )
+    return replace(samples, X=values, faults=faults | samples.faults)
 
 
 def _by_probability(scores: Floats, probabilities: Floats, code: int | None, least: float) -> Indices:

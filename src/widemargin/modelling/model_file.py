@@ -8,7 +8,7 @@ import json
 import math
 import os
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +23,7 @@ from widemargin.modelling.model import Model
 from widemargin.modelling.ranges import Ranges
 from widemargin.modelling.scaling import Scaler
 from widemargin.probability import Sigmoids
+from widemargin.readers.correction import Correction
 from widemargin.readers.options import require_memory
 from widemargin.readers.schema import MatrixSchema, TableSchema
 
@@ -193,6 +194,8 @@ def _array(member: IO[bytes], name: str, size: int) -> np.ndarray:
 
 def _model(document: dict[str, Any]) -> Model:
     schema = TableSchema(**document["table"]) if "table" in document else MatrixSchema(**document["matrix"])
+    if stored := document["table" if "table" in document else "matrix"].get("correction"):
+        schema = replace(schema, correction=Correction(**stored))
     scaler = document["scaler"] and Scaler.of(**document["scaler"])
     ranges = Ranges(**document["ranges"]) if document.get("ranges") else None
     width, classes = len(schema.feature_names), document["classes"]
@@ -204,6 +207,8 @@ def _model(document: dict[str, Any]) -> Model:
     )
     counts = {"classify": len(classes) > 1, "regress": not classes, "novelty": len(classes) == 2}
     agreements = [len(set(classes)) == len(classes), counts[model.task]]
+    if schema.correction:
+        agreements += [schema.correction.is_sound(schema.feature_names)]
     if target:
         agreements += [len(target) == 2, math.isfinite(target[0]), 0 < target[1] < math.inf]
     if sigmoids:

@@ -1,5 +1,6 @@
 """Samples from a table for prediction, which must supply the columns that training used."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -104,6 +105,12 @@ def _match(table: Table, schema: TableSchema) -> list[int]:
     pairs = list(zip(schema.columns, columns, strict=True))
     if lacking := [name for name, c in pairs if c < 0 or (uses[c] > 1 and name != table.names[c])]:
         remark = " It has no header." if table.header_line is None else ""
+        if schema.correction and schema.correction.reference.keys() >= set(lacking):
+            raise InputError(
+                f"{table.source} lacks {len(lacking)} of the {len(schema.correction.reference)} steady genes "
+                f"by which the model measures sequencing depth: {some(lacking)}. Add them to the panel. Or "
+                "normalise the training table as the panel is normalised, and train with --correct log."
+            )
         raise InputError(f"{table.source} lacks columns that the model needs: {some(lacking)}.{remark}")
     strangers = set(table.names) - {table.names[column] for column in columns} - set(schema.left_out)
     if twice := [name for name, column in pairs if f"{table.names[column]} (2)" in strangers]:
@@ -115,8 +122,9 @@ def _require_order_of_repeats(
     table: Table, schema: TableSchema, columns: list[int], given_names: set[str]
 ) -> None:
     """Columns of one name are told apart by their order, which is in doubt if the others have moved."""
-    numbered = {name.removesuffix(" (2)") for name in schema.columns if name.endswith(" (2)")}
-    repeated = [name for name in numbered if name in table.names and f"{name} (2)" not in given_names]
+    stems = {re.sub(r" \(\d+\)$", "", name) for name in schema.columns}
+    numbered = {name.removesuffix(" (2)") for name in set(table.names) - given_names if name.endswith(" (2)")}
+    repeated = stems & numbered
     parts = np.split(columns, [len(schema.numbers)])
     if repeated and any((np.diff(part) < 0).any() for part in parts):
         name = min(repeated)

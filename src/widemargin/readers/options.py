@@ -28,6 +28,7 @@ class Options:
     keep: tuple[str, ...] = ()
     time: str | None = None
     shuffle: bool = False
+    correct: Literal["auto", "depth", "log", "none"] = "auto"
     transpose: bool = False
     format: Format | None = None
     header: int | None = None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from widemargin.readers.correction import Correction
 from widemargin.readers.options import Task, quoted
 
 
@@ -20,6 +21,7 @@ class TableSchema:
     left_out: list[str] = field(default_factory=list)
     decimal: str | None = None  # the mark, if the training file showed which it was
     unnamed_columns: list[str] | None = None  # all the columns of a file that had no header
+    correction: Correction | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -42,6 +44,7 @@ class MatrixSchema:
     is_from_array: bool = False  # then nothing says whether LIBSVM text for it counts from 0 or from 1
     # One more feature is the norm of a row's other indices, which count in the distances of LIBSVM's models.
     has_rest: bool = False
+    correction: Correction | None = None
 
     @property
     def feature_names(self) -> list[str]:

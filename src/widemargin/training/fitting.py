@@ -15,6 +15,7 @@ from widemargin.errors import InputError
 from widemargin.modelling.evaluation import Evaluation, evaluate, fit_rows
 from widemargin.modelling.folds import DEFAULT_FOLDS, Fold, stratified_sample
 from widemargin.modelling.model import Model
+from widemargin.modelling.panel import on_panel
 from widemargin.modelling.ranges import Ranges
 from widemargin.probability import Sigmoids
 from widemargin.readers.options import require_memory, some
@@ -66,7 +67,7 @@ def train(samples: Samples, recipe: Recipe, verbose: bool = False) -> tuple[Mode
     ranges = Ranges.of(X, samples.schema)
     target = getattr(tuned, "target_", None)
     model = Model(tuned.estimator_, samples.classes, samples.schema, scaler, about, ranges, sigmoids, target)
-    return model, evaluation and replace(evaluation, models=[])
+    return on_panel(model, X), evaluation and replace(evaluation, models=[])
 
 
 def note_sample(samples: Samples, n_rows: int) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.arrays import Matrix
+from widemargin.errors import InputError
 from widemargin.matrix import in_best_format
 from widemargin.modelling.outliers import inlier_range
 from widemargin.modelling.scaling import CENTRED_FROM
@@ -13,16 +14,20 @@ from widemargin.readers.options import Options, quoted
 from widemargin.readers.samples import read_samples
 from widemargin.readers.schema import Samples
 from widemargin.training.leaks import screened
+from widemargin.training.raw import corrected
 from widemargin.training.recipe import is_left_on_disk
 
 MOST_NAMED = 3
 
 
 def training_samples(path: str | os.PathLike[str], options: Options, scale: bool = True) -> Samples:
-    """Read a file, take out what leaks, and name the cells that look like mistakes."""
+    """Read a file, take out what leaks, correct raw values, and name the cells that look like mistakes."""
     samples = screened(read_samples(path, options), options)
     if not is_left_on_disk(samples.X):
+        samples = corrected(samples, options, scale)
         _note_outliers(samples, in_best_format(samples.X, CENTRED_FROM), samples.schema.feature_names, scale)
+    elif options.correct in ("depth", "log"):
+        raise InputError(f"{path} is read from disk in passes, so --correct cannot be applied to it.")
     if samples.task == "regress":
         _note_outliers(
             samples, samples.y[:, None], [getattr(samples.schema, "label", None) or "label"], scale

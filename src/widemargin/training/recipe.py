@@ -131,6 +131,10 @@ def _class_weights(settings: dict[str, Any], samples: Samples) -> dict[str, Any]
             raise InputError("Each class_weight must be a number above zero.")
         return {"class_weight": {code: weights.get(name, 1) for code, name in enumerate(samples.classes)}}
 
+    if settings.get("n_features"):  # The refit counts every class equally, unless it is given weights.
+        is_plain = settings.get("class_weight", "balanced") is None or settings.get("scoring") == "accuracy"
+        return {"class_weight": {}} if is_plain else {}
+
     counts = np.bincount(samples.y)
     rare = [name for name, n in zip(samples.classes, counts, strict=True) if 1 < n < counts.max() / RARE]
     if not rare or settings.get("class_weight", "balanced") is None or settings.get("scoring") == "accuracy":

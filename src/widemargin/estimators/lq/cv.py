@@ -43,7 +43,7 @@ class LqSVMCV(GridSearchMixin, LqClassifier):
     ----------
     best_params_ : dict
         The winning `c` and `q`.
-    best_score_, best_index_, cv_results_
+    best_score_, best_index_, best_estimator_, cv_results_
         As in `GridSearchCV`. The other attributes are those of `LqSVM`.
 
     References
