@@ -86,6 +86,9 @@ def test_many_rows_are_tuned_on_a_sample_and_refined(run, monkeypatch):
     held_out = run("train a.csv --label price -o m --json")["held_out"]
     assert (held_out["folds"], held_out["samples"]) == (1, 200)
     assert held_out["rmse"]["mean"] < 6e3
+    assert held_out["r2"]["mean"] == pytest.approx(
+        1 - (held_out["rmse"]["mean"] / held_out["rmse_of_mean"]) ** 2
+    )
 
 
 def test_compare_sets_both_methods_beside_the_mean(run):
@@ -171,6 +174,7 @@ def test_a_row_that_cannot_be_predicted_keeps_its_place(run):
         ("train a.csv --label price --method lq -o m", "Regression has no method lq"),
         ("train a.csv --label price --set class_weight=balanced -o m", "no parameter 'class_weight'"),
         ("train a.csv --label price --set epsilon=wide -o m", "'epsilon' parameter"),
+        ("train a.csv --label price --set scoring=accuracy -o m", "scoring is one of neg_mean_squared_error"),
         ("select a.csv --label price", "'price' is continuous"),
     ],
 )

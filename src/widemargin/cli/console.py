@@ -56,7 +56,7 @@ class Report:
         self.notes = samples.notes
         self.facts |= {"task": samples.task}
         self.show_notes()
-        rows, features = samples.X.shape
+        rows, features = samples.X.shape[0], samples.X.shape[1] - getattr(schema, "has_rest", False)
         self.add("Data", f"{rows:,} samples, {features:,} features", samples=rows, features=features)
         if schema is None and samples.task == "regress":
             y = samples.y
@@ -77,11 +77,11 @@ class Report:
         folds, titles = summary["folds"], metrics_of(summary)
         how = f"nested cross-validation, {folds} folds" if folds > 1 else "left out of training and tuning"
         self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary)
-        self.facts["majority" if "accuracy" in titles else "baseline_rmse"] = majority
-        baselines = {
-            "accuracy": f"; the commonest class alone gives {majority:.3f}",
-            "rmse": f"; the mean alone gives {amount(majority)}",
-        }
+        if "accuracy" in titles:
+            self.facts["majority"] = majority
+            baselines = {"accuracy": f"; the commonest class alone gives {majority:.3f}"}
+        else:
+            baselines = {"rmse": f"; the mean alone gives {amount(summary['rmse_of_mean'])}"}
         for metric, title in titles.items():
             scores = summary[metric]
             text = spread(scores, metric)

@@ -139,6 +139,10 @@ def summarise(evaluation: Evaluation) -> dict[str, Any]:
     """Plain numbers: each metric's mean, std, min and max over the folds, with None where undefined."""
     summary = evaluation.summary()
     metrics = summary.astype(object).where(summary.notna(), None).to_dict("index")
+    if "rmse" in metrics:  # On the same rows, and averaged over the folds in the same way.
+        targets, folds = evaluation.predictions["label"], evaluation.predictions["fold"]
+        squares = ((targets - targets.mean()) ** 2).groupby(folds).mean()
+        metrics["rmse_of_mean"] = float(np.sqrt(squares).mean())
     each_fold = {"accuracies": "accuracy", "balanced_accuracies": "balanced_accuracy", "rmses": "rmse"}
     return {
         **metrics,

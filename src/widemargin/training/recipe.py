@@ -23,6 +23,8 @@ FALSE_FRIENDS = {
     "c": "c is the Lq SVM's penalty, and C is an SVM's cost. Give --set C={}, or add --method lq.",
     "nu": "nu={} is for the linear programming SVM, not LIBSVM's nu-SVC. Add --method lp, or set C instead.",
 }
+# Other scores, such as the percentage error, would change their meaning when the target is standardised.
+REGRESSION_SCORINGS = ("neg_mean_squared_error", "neg_mean_absolute_error", "neg_median_absolute_error", "r2")
 TASK_NAMES = {"regress": "Regression", "novelty": "Novelty detection"}
 
 
@@ -63,6 +65,8 @@ class Recipe:
         _check(methods[0], known[methods[0]], settings)
         if samples.task == "classify":
             settings |= _class_weights(settings, samples)
+        elif settings.get("scoring", "r2") not in REGRESSION_SCORINGS:
+            raise InputError(f"A regression's scoring is one of {', '.join(REGRESSION_SCORINGS)}.")
         if settings.get("gamma") == "auto" and isinstance(samples.schema, MatrixSchema):
             # LIBSVM divides by the highest index, and X has no column for an index that is never used.
             gamma = 1 / samples.schema.width

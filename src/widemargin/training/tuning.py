@@ -29,6 +29,9 @@ VALIDATION_ROWS = 10_000
 REFINING_WORK = 1e9  # rows times support vectors, which a kernel fit's time follows, in one trial
 REAL_GAIN = 0.25  # standard errors of a score; two models on the same rows differ by much less than one
 GOOD_ENOUGH = 0.999
+LEAST_RELATIVE_ERROR = (
+    0.1  # of a regression's loss, so that a real gain is 2.5% of it. Less is not worth a fit.
+)
 
 
 class Choice(NamedTuple):
@@ -135,7 +138,7 @@ class Tuner:
         """The standard error of a score on these rows: binomial, or that of a mean of squared errors."""
         if self.is_regression:  # scikit-learn's scores for regression are best at 0 if negated, else at 1.
             loss = -score if str(self._scorer()).startswith("neg_") else 1 - score
-            return float(abs(loss) * np.sqrt(2 / len(self.rows)))
+            return float(abs(loss) * max(np.sqrt(2 / len(self.rows)), LEAST_RELATIVE_ERROR))
         counts = np.unique(self.y[self.rows], return_counts=True)[1]
         is_balanced = self.settings.get("scoring") == "balanced_accuracy"
         size = len(counts) ** 2 / np.sum(1 / counts) if is_balanced else counts.sum()
