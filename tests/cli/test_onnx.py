@@ -26,7 +26,8 @@ def served(run, name, **inputs):
     if "table" in inputs:
         table = inputs.pop("table")
         inputs["numbers"] = table[about["numbers"]].to_numpy(float)
-        inputs["categories"] = table[list(about["categories"])].fillna("").to_numpy(object)
+        if about["categories"]:
+            inputs["categories"] = table[list(about["categories"])].fillna("").to_numpy(object)
     return dict(zip([each.name for each in session.get_outputs()], session.run(None, inputs), strict=True))
 
 
@@ -77,6 +78,27 @@ def test_onnxruntime_gives_our_answers_on_a_raw_table(run, n_classes, options):
     assert_allclose(answers["score"], scores, atol=1e-3)
     if n_classes > 1:
         assert_allclose(answers["probability"], model.predict_proba(new, extrapolate=True), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "options", ["--correct depth --set C=1", "--correct log --method lq --set n_features=4"]
+)
+def test_raw_counts_are_corrected_in_the_graph_and_refused_by_libsvm(run, options):
+    random, y = np.random.default_rng(0), np.arange(40) % 2
+    means = (
+        random.lognormal(4, 1, 40) * random.lognormal(0, 0.5, (40, 1)) * (1 + np.outer(y, np.arange(40) < 4))
+    )
+    counts = pd.DataFrame(random.poisson(means).astype(float)).add_prefix("G")
+    counts = counts.assign(age=random.normal(size=40) + y, site=random.choice(["x", "y"], 40), label=y)
+    counts.to_csv("a.csv", index=False)
+    run(f"train a.csv {options} -o m")
+    counts.iloc[:, :40] = counts.iloc[:, :40].mask(random.random((40, 40)) < 0.05)
+    answers, model = served(run, "m", table=counts), load_model("m")
+    scores = model.decision_function(counts, extrapolate=True)
+    assert model.schema.correction
+    assert np.isfinite(scores).all()
+    assert_allclose(answers["score"], scores, atol=1e-3)
+    assert "takes logarithms" in run("export m -o m.libsvm", fails=True)
 
 
 def test_a_libsvm_file_with_unused_indices_is_served_as_a_dense_matrix(run):

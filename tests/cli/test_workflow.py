@@ -13,7 +13,8 @@ from widemargin.cli import main
 
 
 def test_a_file_named_in_the_config_gets_the_comparison_of_the_command(run, patients):
-    section = "{trial: {path: patients.csv, ignore: [marker], methods: [linear], folds: 3}}"
+    trial = "{path: patients.csv, ignore: [marker], methods: [linear], folds: 3}"
+    section = f"{{trial: {trial}, levels: {{path: patients.csv, label: marker, methods: [linear]}}}}"
     Path("mine.yaml").write_text(f"papers: [own_data]\nown_data: {section}\n")
     target = "reports/own_data/comparison.csv"
     subprocess.run(
@@ -32,8 +33,12 @@ def test_a_file_named_in_the_config_gets_the_comparison_of_the_command(run, pati
     )
     ours = run("compare patients.csv --ignore marker --method linear --folds 3 --json")["methods"]
     table = pd.read_csv(target, index_col="row")
-    assert table["AUC"].to_dict() == pytest.approx(
+    assert table["AUC"].dropna().to_dict() == pytest.approx(
         {f"trial: {name}": ours[name]["auc"]["mean"] for name in ours}
+    )
+    ours = run("compare patients.csv --label marker --method linear --json")["methods"]
+    assert table["RMSE"].dropna().to_dict() == pytest.approx(
+        {f"levels: {name}": ours[name]["rmse"]["mean"] for name in ours}, rel=1e-4
     )
 
 

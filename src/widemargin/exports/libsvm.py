@@ -87,6 +87,8 @@ def _differences(model: Model, unclipped: bool) -> list[str]:
     function, scaler, notes = model.estimator.function_, model.scaler, []
     if model.is_foreign:
         raise InputError("The model is LIBSVM's text already.")
+    if model.schema.correction:
+        raise InputError(f"The model takes logarithms of raw values, and LIBSVM cannot. {ONNX_CAN}")
     if isinstance(function, KernelExpansion) and function.kernel.name not in KERNEL_TYPES:
         raise InputError(f"LIBSVM has no {function.kernel.name} kernel. {ONNX_CAN}")
     if scaler and (is_range := scaler.limits_[0] < scaler.limits_[1]).any():

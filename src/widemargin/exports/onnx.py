@@ -18,6 +18,8 @@ from widemargin.exports import Export
 from widemargin.files import atomic_path
 from widemargin.modelling.model import Model
 from widemargin.probability import LEAST_PAIRWISE, Sigmoids
+from widemargin.readers.cells import positions
+from widemargin.readers.correction import LEAST_DEPTH, Correction
 from widemargin.readers.options import require_memory, some
 from widemargin.readers.schema import MatrixSchema, TableSchema
 
@@ -36,7 +38,8 @@ class Graph:
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         result = f"{operator.lower()}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
+        results = [result, f"{result}_places"] if operator == "TopK" else [result]
+        self.nodes.append(helper.make_node(operator, names, results, **attributes))
         return result
 
     def constant(self, value: Any) -> str:
@@ -64,7 +67,9 @@ class Graph:
 def export(model: Model, path: Path) -> Export:
     """Write the graph. Its metadata names the inputs' columns and the classes."""
     graph, schema = Graph(), model.schema
-    outputs = _machines(graph, model.estimator.function_, _scaled(graph, model, _features(graph, model)))
+    X = _features(graph, model)
+    X = _corrected(graph, schema.correction, X, model.feature_names) if schema.correction else X
+    outputs = _machines(graph, model.estimator.function_, _scaled(graph, model, X))
     if model.task == "regress":
         centre, spread = model.target or (0.0, 1.0)
         graph.output("prediction", graph("Add", graph("Mul", graph("Squeeze", outputs, [1]), spread), centre))
@@ -117,6 +122,27 @@ def _features(graph: Graph, model: Model) -> str:
             words = graph("Gather", graph.input("categories", STRING, len(values)), owners, axis=1)
             parts.append(graph("Cast", graph("Equal", words, np.concatenate(values)), to=DOUBLE))
     return graph("Concat", *parts, axis=1)
+
+
+def _corrected(graph: Graph, correction: Correction, X: str, names: list[str]) -> str:
+    """See `readers.correction`. A missing value stays missing."""
+    values = graph("Where", graph("Less", X, 0.0), 0.0, X)
+    if reference := correction.reference:
+        counts = graph("Gather", X, positions(reference, names), axis=1)
+        depths = _medians(graph, graph("Div", counts, np.array([*reference.values()], float)), len(reference))
+        values = graph("Div", values, graph("Max", depths, LEAST_DEPTH))
+    logs = graph("Div", graph("Log", graph("Add", values, float(correction.offset))), np.log(2))
+    return graph("Where", correction.applies_to(names), logs, X)
+
+
+def _medians(graph: Graph, X: str, width: int) -> str:
+    """A column with the median of the values that each row has, or 0 if it lacks most of them."""
+    is_gap = graph("IsNaN", X)
+    ordered = graph("TopK", graph("Where", is_gap, np.inf, X), [width], largest=0)
+    present = graph("ReduceSum", graph("Cast", graph("Not", is_gap), to=TensorProto.INT64), [1])
+    middles = graph("GatherElements", ordered, graph("Div", graph("Sub", present, [1, 0]), 2), axis=1)
+    is_too_few = graph("Less", graph("Mul", present, 2), width)
+    return graph("Where", is_too_few, 0.0, graph("ReduceMean", middles, [1]))
 
 
 def _scaled(graph: Graph, model: Model, X: str) -> str:

@@ -23,6 +23,6 @@ PAPER = Paper(
     exhibits=[Table("comparison", "Each method's held-out scores, over the same folds.", needs="*")],
     choices={
         "Scores": "Nested, stratified cross-validation: imputation, scaling and tuning are inside each fold.",
-        "Baseline": '"majority" always answers with the commonest class.',
+        "Baseline": '"majority" always answers with the commonest class, and "mean" with the mean target.',
     },
 )
