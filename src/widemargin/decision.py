@@ -14,12 +14,13 @@ from scipy import sparse
 from widemargin.arrays import Floats, Indices, Matrix, even_slices
 from widemargin.kernels import Kernel, KernelMatrix
 from widemargin.kernels.expansion import Expansion
+from widemargin.kernels.local import localised
 from widemargin.threads import Team, team_of
 
 # Rows are scored in batches, so that memory does not grow with their number.
 SCORES_AT_ONCE = 2**24  # A few hundred classes make tens of thousands of machines.
 KERNEL_ROWS_AT_ONCE = 2**14
-LINEAR_VALUES_AT_ONCE = 2**19  # The product copies float32 values to float64, which is quickest in the cache.
+LINEAR_VALUES_AT_ONCE = 2**18  # The product copies float32 values to float64, which is quickest in the cache.
 TRANSFORMED_VALUES_AT_ONCE = 2**23
 
 
@@ -203,7 +204,7 @@ class KernelExpansion(DecisionFunction):
 
     @cached_property
     def _prepared(self) -> KernelMatrix:
-        return self._matrix(self.precision).prepared()
+        return localised(self._matrix(self.precision)).prepared()
 
     @cached_property
     def _expansion(self) -> Expansion:

@@ -233,3 +233,24 @@ def test_a_linear_models_objective_is_that_of_its_coefficients(model, kind, size
         objective = w @ w / 2 + model.C * np.sum(np.maximum(1 - margins, 0) ** power)
     assert certificate.objective == pytest.approx(objective, rel=1e-7)
     assert certificate.dual_objective <= objective + 1e-7 * abs(objective)
+
+
+@settings(max_examples=8)
+@given(
+    gamma=st.sampled_from([2.0, 60.0, 1e9]),
+    apart=st.sampled_from([0.0, 40.0, 1e8]),
+    n_classes=st.sampled_from([2, 3]),
+    loss=st.sampled_from(["hinge", "squared_hinge", "squared_sum"]),
+    tol=st.sampled_from([1e-3, 1e-7]),
+    seed=st.integers(0, 99),
+)
+def test_a_narrow_kernel_is_solved_and_scored_exactly(gamma, apart, n_classes, loss, tol, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(3600, 4)) + apart * rng.normal(size=(9, 4))[rng.integers(9, size=3600)]
+    y = (2 * X[:, 0] + rng.normal(size=3600) / 2).astype(int) % n_classes
+    model = KernelSVM(C=3, gamma=gamma, loss=loss, tol=tol).fit(X, y)
+    assert model.certificate_.converged
+    assert_true_certificates(model, X, y, 3)
+    truth = direct_outputs(model, X).T + model.intercept_
+    assert_allclose(model.machine_scores(X), truth, atol=min(tol, 1e-4))
+    assert_allclose(model.machine_scores(X[:1]), truth[:1], atol=min(tol, 1e-4))

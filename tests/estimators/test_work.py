@@ -16,6 +16,11 @@ def noisy(n, d=20, n_classes=2):
     return make_classification(n, d, n_informative=10, n_classes=n_classes, flip_y=0.05, random_state=0)
 
 
+def islands(n):
+    X, y = noisy(n, 30)
+    return X + 100 * np.eye(30)[np.arange(n) % 30], y
+
+
 def text():
     rng = np.random.default_rng(0)
     X = sparse.random(3000, 5000, 0.01, "csr", rng=rng) / 4
@@ -28,8 +33,9 @@ def text():
         (KernelSVM(C=10), noisy(4000), 0.9),
         (KernelSVM(C=10), noisy(4000, n_classes=8), 2.5),
         (KernelSVMCV(Cs=4, gammas=2), noisy(1000), 3.8),
+        (KernelSVM(C=10, gamma=0.05), islands(20000), 0.65),
     ],
-    ids=["two classes", "eight classes", "search"],
+    ids=["two classes", "eight classes", "search", "narrow kernel"],
 )
 def test_kernel_values_as_a_share_of_the_matrix(estimator, data, most, monkeypatch):
     counts, inner_products = [], Points.inner_products

@@ -15,6 +15,8 @@ words = sparse.random(600, 900, 0.004, "csr", rng=0)  # Some rows and columns ar
 for model, data in [
     (KernelSVM(C=100, cache_size=0.3), X),
     (KernelSVM(kernel="linear"), X[:900]),
+    (KernelSVM(cache_size=1), np.kron(X > 1, np.eye(1, 5))),  # An array of mostly zeros is packed.
+    (KernelSVM(gamma=300.0, cache_size=1), np.repeat(np.arange(4), 400)[:, None] + X[:, :2] / 10),
     (KernelSVM(gamma=1.0, cache_size=1), words),
     (LinearSVM(loss="hinge"), words),
     (LqSVM(q=0.5), words),

@@ -4,6 +4,7 @@ kernel           `Kernel`: a name and its parameters. `KERNELS` lists the names.
 matrices         `KernelMatrix`, and its forms for values that the user supplies.
 powers           The linear and polynomial kernels' matrices.
 distances        The RBF and potential kernels' matrices.
+local            The RBF matrix of a narrow kernel, which skips the `cells` that a row is far from.
 points           Samples prepared for inner products; `sparse_products` multiplies sparse ones.
 stored           Square blocks that are held in memory.
 expansion        Weighted sums of kernel rows.

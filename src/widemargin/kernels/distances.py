@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MOST_GAIN = 32  # A value may magnify the rounding of its inner product by this much.
 PAIRS_AT_ONCE = 2**13
+SAMPLE = 48  # So many samples show how narrow a kernel is.
+NARROW = 0.007  # A narrow kernel's median value is less. The default gamma gives about 0.14.
 
 # These are the Taylor series of 2^x, highest power first. They are accurate to rounding for |x| <= 1/2.
 SERIES_32 = tuple(np.float32(log(2) ** k / factorial(k)) for k in range(7, -1, -1))
@@ -56,6 +58,16 @@ class RBFMatrix(ProductMatrix):
         """The relative error of an inner product, and the exponent beyond which values would be subnormal."""
         number = self.dtype.type
         return number(self.roundings.max() * self.roundoff), number(-log(np.finfo(number).tiny) - 8)
+
+    @cached_property
+    def median(self) -> float:
+        """An estimate of the median value between the samples of the rows."""
+        some = self.left.select(slice(None, None, -(-self.shape[0] // SAMPLE)))
+        return float(np.sort(self.between(some, some), axis=None)[len(some.rows) ** 2 // 2])
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.median < NARROW
 
     def diagonal(self) -> Floats:
         return np.ones(self.shape[0])
@@ -133,9 +145,16 @@ def _exponentiate(
     number = products.dtype.type
     zero, one, most_gain = number(0), number(1), number(MOST_GAIN)
     beyond = farthest if is_squared else farthest * farthest
-    any_unsure = False
+    any_unsure, largest = False, zero
+    for j in range(len(right)):
+        largest = max(largest, right[j])
     for i in range(len(left)):
         row, norm = products[i], left[i]
+        if is_squared and norm + largest <= min(most_gain, one / resolution):  # No pair can be unsure.
+            for j in range(len(right)):
+                exponent = row[j] + row[j] - (norm + right[j])
+                row[j] = _exp(exponent if exponent < zero else zero)
+            continue
         for j in range(len(right)):
             norms = norm + right[j]
             square, error = norms - row[j] - row[j], resolution * norms

@@ -1,5 +1,6 @@
 """Weighted sums of kernel rows: the one costly operation of both training and prediction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
@@ -58,12 +59,9 @@ class Terms:
         _add_rows(store, slots, columns.start, columns.stop, self.spans, self.targets, self.factors, *sums)
 
     def add_computed(
-        self, K: KernelMatrix, columns: Selection, sums: Sums, keep: tuple[Floats, Indices] | None = None
+        self, block_of: Callable[[Selection], Floats], sums: Sums, keep: tuple[Floats, Indices] | None = None
     ) -> None:
-        """Compute the rows' `columns` and add them. `keep` is a store and each row's slot in it, or -1."""
-        if not len(self.rows):
-            return
-        block_of = K.on_columns(columns)
+        """Compute the rows and add them. `keep` is a store and each row's slot in it, or -1."""
         for part in even_slices(len(self.rows), BLOCK_ROWS):
             block = block_of(self.rows[part])
             self[part].add_stored(block, np.arange(len(block)), slice(0, block.shape[1]), sums)
@@ -84,17 +82,22 @@ class Expansion:
         """Return coefficients @ K[:, columns], summed in float64."""
         width = K.shape[1] if columns is None else len(columns)
         terms = Terms(self.terms.rows, self.terms.spans, self.terms.targets * width, self.terms.factors)
+        no_mass = np.empty(0, K.dtype)
+        if cells := K.tiles(np.arange(width) if columns is None else columns):
+            sums = np.zeros((self.n_machines, width))
+            cells.add(terms, Sums(sums.ravel(), no_mass), team or Team())
+            return sums[:, np.argsort(cells.order)]
         # With few tiles of columns, the rows are shared out too. The shape alone decides how, so that the
         # number of threads cannot change a result.
         tiles, size = even_slices(width, BLOCK_COLUMNS), self.n_machines * width
         count = min(FEWEST_TASKS // max(len(tiles), 1), MOST_SHARED_SUMS // (size + 1)) or 1
         shares = even_slices(len(terms.rows), max(len(terms.rows) // count + 1, BLOCK_ROWS)) or [slice(0)]
-        sums, no_mass = np.zeros((len(shares), size)), np.empty(0, K.dtype)
+        sums = np.zeros((len(shares), size))
 
         def add(task: tuple[int, slice]) -> None:
             share, tile = task
             own = tile if columns is None else columns[tile]
-            terms[shares[share]].add_computed(K, own, Sums(sums[share, tile.start :], no_mass))
+            terms[shares[share]].add_computed(K.on_columns(own), Sums(sums[share, tile.start :], no_mass))
 
         (team or Team()).map(add, list(product(range(len(shares)), tiles)))
         return reduce(iadd, sums).reshape(self.n_machines, width)
@@ -131,16 +134,48 @@ def _add_rows(
     sums: Floats,
     mass: Floats,
 ) -> None:
-    for k in range(len(slots)):
-        row, largest = store[slots[k], first:last], 0.0
-        for term in range(spans[k, 0], spans[k, 1]):
-            target, factor = sums[targets[term] : targets[term] + len(row)], factors[term]
-            largest = max(largest, abs(factor))
-            for j in range(len(row)):
-                target[j] += factor * row[j]
-        weight = mass.dtype.type(largest)
-        for j in range(len(row) if len(mass) else 0):
-            mass[j] += weight * row[j]
+    k, number = 0, mass.dtype.type
+    while k < len(slots):
+        a, largest = store[slots[k], first:last], 0.0
+        if not _share_targets(spans[k : k + 4], targets):
+            for term in range(spans[k, 0], spans[k, 1]):
+                target, factor = sums[targets[term] : targets[term] + len(a)], factors[term]
+                largest = max(largest, abs(factor))
+                for j in range(len(a)):
+                    target[j] += factor * a[j]
+            weight, k = number(largest), k + 1
+            for j in range(len(a) if len(mass) else 0):
+                mass[j] += weight * a[j]
+            continue
+        # Four rows at once come from memory twice as fast as one after another.
+        b, c, d = (
+            store[slots[k + 1], first:last],
+            store[slots[k + 2], first:last],
+            store[slots[k + 3], first:last],
+        )
+        wa = wb = wc = wd = number(0)
+        for t in range(spans[k, 1] - spans[k, 0]):
+            fa, fb = factors[spans[k, 0] + t], factors[spans[k + 1, 0] + t]
+            fc, fd = factors[spans[k + 2, 0] + t], factors[spans[k + 3, 0] + t]
+            wa, wb = max(wa, number(abs(fa))), max(wb, number(abs(fb)))
+            wc, wd = max(wc, number(abs(fc))), max(wd, number(abs(fd)))
+            target = sums[targets[spans[k, 0] + t] :]
+            for j in range(len(a)):
+                target[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j]
+        for j in range(len(a) if len(mass) else 0):
+            mass[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+        k += 4
+
+
+@njit(inline="always")
+def _share_targets(spans: Indices, targets: Indices) -> bool:
+    """Tell whether these are four rows, each of which is added to the same places."""
+    count, is_shared = spans[0, 1] - spans[0, 0], len(spans) == 4
+    for k in range(1, len(spans)):
+        is_shared &= spans[k, 1] - spans[k, 0] == count
+        for t in range(count * is_shared):
+            is_shared &= targets[spans[k, 0] + t] == targets[spans[0, 0] + t]
+    return is_shared
 
 
 @njit(cache=True, nogil=True)

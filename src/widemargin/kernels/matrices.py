@@ -16,10 +16,11 @@ from widemargin.threads import Team
 
 if TYPE_CHECKING:
     from widemargin.kernels.kernel import Kernel
+    from widemargin.kernels.local import Tiles
 
 ALL = slice(None)
 TILE = 400  # A square block of this side keeps BLAS near its peak, and fits in the processor's cache.
-COSTLY_FROM = 500  # This many features make a kernel value costly.
+FEATURES_PER_COST, COSTLY_FROM, THREADS_FROM = 25, 20, 60_000  # See `KernelMatrix.cost`.
 OTHER_ROUNDINGS = 16  # Embedding two points and applying a kernel round no more often than this.
 
 
@@ -49,9 +50,28 @@ class KernelMatrix(ABC):
         return np.dtype(np.float64)
 
     @property
+    def cost(self) -> float:
+        """The time that a value takes to compute, where 1 is that of a kernel on no features."""
+        return 1.0
+
+    @property
     def is_costly(self) -> bool:
         """Whether a value takes much longer to compute than to fetch from memory."""
+        return self.cost > COSTLY_FROM
+
+    def suits_threads(self, side: float) -> bool:
+        """Tell whether square blocks of this side take so long that threads do not just wait for Python."""
+        return side**2 * self.cost > THREADS_FROM
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether most values are near zero, so that a sample interacts only with its neighbours."""
         return False
+
+    @property
+    def omitted(self) -> float:
+        """The largest value that may be left out of a weighted sum of rows."""
+        return 0.0
 
     @property
     def tile(self) -> int:
@@ -74,6 +94,10 @@ class KernelMatrix(ABC):
         """Return `block` for these columns, for when it will be asked for many sets of rows."""
         return lambda rows: self.block(rows, columns)
 
+    def tiles(self, columns: Indices) -> "Tiles | None":
+        """Divide these columns so that most parts of a row can be left out, if this matrix allows that."""
+        return None
+
     def diagonal(self) -> Floats:
         """Return K(x, x) for the samples of a square matrix, in float64."""
         parts = even_slices(self.shape[0], 64)
@@ -89,7 +113,10 @@ class KernelMatrix(ABC):
 
         Each value between two members of `support` is computed once, and used for both.
         """
-        samples, own = np.concatenate([support, others]), even_slices(len(support), self.tile)
+        samples = np.concatenate([support, others])
+        if len(samples) <= TILE:
+            return coefficients @ self.block(support, samples)
+        own = even_slices(len(support), self.tile)
         rest = [
             slice(len(support) + s.start, len(support) + s.stop) for s in even_slices(len(others), self.tile)
         ]
@@ -140,8 +167,8 @@ class ProductMatrix(KernelMatrix):
         return self.embedding.dtype
 
     @property
-    def is_costly(self) -> bool:
-        return self.left.source.shape[1] >= COSTLY_FROM
+    def cost(self) -> float:
+        return float(1 + self.left.source.shape[1] / FEATURES_PER_COST)
 
     def block(self, rows: Selection = ALL, columns: Selection = ALL) -> Floats:
         left = self.left.select(rows)

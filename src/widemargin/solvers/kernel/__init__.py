@@ -12,6 +12,7 @@ layout, state    Where each variable lies in memory, and the arrays that the ste
 decomposition    The main loop, with shrinking. `stopping` says which machines go on.
 rounds           One round: `working_set` chooses variables, and `subproblem` optimises them...
 smo, newton      ...by pairs, and by Newton steps where pairs are slow.
+neighbourhoods   The working sets of a narrow kernel.
 cache            The gradient update from the kernel rows that moved, and the rows that are kept.
 """
 

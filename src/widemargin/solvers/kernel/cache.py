@@ -13,11 +13,13 @@ import numpy as np
 from widemargin.arrays import Floats, Indices, Mask, as_slice, even_slices
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.expansion import BLOCK_COLUMNS, BLOCK_ROWS, Sums, Terms
+from widemargin.kernels.local import LocalMatrix
 from widemargin.kernels.stored import StoredMatrix, gather
 from widemargin.solvers.kernel.layout import Layout, offsets_of
 from widemargin.threads import Team
 
-WIDEST_TILE = 4096
+WIDEST_TILE = 2560
+SHRINKING_COST = 2  # Shrinking and coming back compute a round's rows about this many times.
 
 
 class RowCache:
@@ -38,10 +40,24 @@ class RowCache:
             _Group(K, columns[a:b], space[capacity * a : capacity * b].reshape(capacity, b - a))
             for a, b in pairwise(self.edges)
         ]
+        if isinstance(K, LocalMatrix):
+            self._follow_tiles()
+
+    def _follow_tiles(self) -> None:
+        """Put the entries in the order that each group's tiles have its columns in."""
+        orders = [group.tiles.order if group.tiles else self.columns[:0] for group in self.groups]
+        stretches = zip(self.offsets.flat, self.layout.spans.flat, strict=True)
+        order = np.concatenate([first + orders[group] for first, group in stretches])
+        self.entries = np.arange(len(self.layout.positions))[self.entries][order]
 
     @property
-    def has_overflowed(self) -> bool:
-        return any(group.has_overflowed for group in self.groups)
+    def is_too_small(self) -> bool:
+        """Whether it has overflowed, and its misses have since cost as much as shrinking would."""
+        return any(group.has_overflowed and group.misses >= SHRINKING_COST for group in self.groups)
+
+    def forget_misses(self) -> None:
+        for group in self.groups:
+            group.misses = 0.0
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         """Return K[rows][:, columns] for active columns, computing only the rows that are not cached."""
@@ -68,9 +84,10 @@ class RowCache:
         `mass` has a value for each sample, and grows as `Sums` describes.
         """
         owners, rows = self.layout.machines.owners(entries), self.layout.positions[entries]
-        spans, keep = self.layout.spans[owners], np.broadcast_to(keep, entries.shape)
+        first_copies, (later, originals) = slice(None, None, self.layout.n_copies), self.layout.twins
+        spans, keep = self.layout.spans[owners, first_copies], np.broadcast_to(keep, entries.shape)
         order = np.argsort(spans * len(self.active) + rows[:, None], axis=None, kind="stable")
-        moves, targets = order // spans.shape[1], self.offsets[owners].ravel()[order]
+        moves, targets = order // spans.shape[1], self.offsets[owners, first_copies].ravel()[order]
         cuts = np.searchsorted(spans.ravel()[order], np.arange(len(self.groups) + 1))
         values, tasks = outputs[self.entries], []
         new_mass = np.zeros(0 if mass is None else len(self.columns), self.K.dtype)
@@ -79,9 +96,10 @@ class RowCache:
                 own = moves[first:last]
                 terms = Terms.grouped(rows[own], targets[first:last], changes[own])
                 is_kept = np.logical_or.reduceat(keep[own], terms.spans[:, 0])
-                tasks += group.plan(terms, is_kept, Sums(values, new_mass[edge:]))
+                tasks += group.plan(terms, is_kept, Sums(values, new_mass[edge:]), team)
         team.map(lambda task: task(), tasks)
         outputs[self.entries] = values
+        outputs[later] = outputs[originals]
         if mass is not None:
             mass[self.columns] += new_mass
 
@@ -93,11 +111,14 @@ class _Group:
         self.K, self.columns, self.store = K, columns, store
         self.slot_of = np.full(K.shape[0] + 1, -1, np.int32)  # The last entry stands for "no row".
         self.row_in = np.full(len(store), -1)
-        self.last_used, self.clock = np.zeros(len(store), np.int32), 0
-        self.has_overflowed = False
+        self.last_used, self.clock, self.n_admitted = np.zeros(len(store), np.int32), 0, 0
+        self.tiles = K.tiles(columns) if len(columns) else None
+        self.has_overflowed, self.misses = False, 0.0  # A round in which no row is found is one miss.
 
-    def plan(self, terms: Terms, keep: Mask, sums: Sums) -> list[Callable[[], None]]:
+    def plan(self, terms: Terms, keep: Mask, sums: Sums, team: Team) -> list[Callable[[], None]]:
         """Return one task for each tile of columns. No two write to the same place."""
+        if self.tiles:
+            return [partial(self.tiles.add, terms, sums, team)]
         if isinstance(self.K, StoredMatrix):  # It is never shrunk, so this group's columns are neighbours.
             add_stored, first = partial(terms.add_stored, self.K.values, terms.rows), self.columns[0]
             return [
@@ -110,6 +131,7 @@ class _Group:
         slots = self.slot_of[terms.rows].astype(np.int64)
         found = slots >= 0
         self.last_used[slots[found]] = self.clock
+        self.misses += 1 - np.count_nonzero(found) / len(found)
         stored, missing = terms[found], terms[~found]
         old_slots, new_slots = slots[found], self._admit(missing.rows, keep[~found])
         # Slots that are no longer wanted are reused first, since fresh memory is slow to come by.
@@ -118,7 +140,9 @@ class _Group:
         def add(tile: slice) -> None:
             own = sums.from_column(tile.start)
             stored.add_stored(self.store, old_slots, tile, own)
-            missing.add_computed(self.K, as_slice(self.columns[tile]), own, (self.store[:, tile], new_slots))
+            if len(missing.rows):
+                block_of = self.K.on_columns(as_slice(self.columns[tile]))
+                missing.add_computed(block_of, own, (self.store[:, tile], new_slots))
 
         # With few rows to compute, wider tiles keep each task worth its call.
         width = min(BLOCK_COLUMNS * max(BLOCK_ROWS // (len(missing.rows) + 1), 1), WIDEST_TILE)
@@ -127,7 +151,8 @@ class _Group:
     def _admit(self, rows: Indices, keep: Mask) -> Indices:
         """Return each row's slot, or -1. No row of this round is evicted, so a small cache still has hits."""
         kept = rows[keep]
-        oldest = np.argsort(self.last_used, kind="stable")[: len(kept)]
+        self.n_admitted += len(kept)  # No later slot has been used, or is needed.
+        oldest = np.argsort(self.last_used[: self.n_admitted], kind="stable")[: len(kept)]
         vacant = oldest[self.last_used[oldest] < self.clock]
         self.has_overflowed |= len(vacant) < len(kept) or bool((self.last_used[vacant] > 0).any())
         self.slot_of[self.row_in[vacant]] = -1

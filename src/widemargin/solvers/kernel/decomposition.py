@@ -13,10 +13,11 @@ import numpy as np
 
 from widemargin.arrays import Floats, Indices, Mask
 from widemargin.kernels import KernelMatrix
+from widemargin.kernels.local import LocalMatrix
 from widemargin.kernels.stored import StoredMatrix
 from widemargin.solvers.kernel.cache import RowCache
 from widemargin.solvers.kernel.layout import Layout
-from widemargin.solvers.kernel.rounds import LARGEST_WORKING_SET, SMALL_PROBLEM, Rounds
+from widemargin.solvers.kernel.rounds import LARGEST_IF_NARROW, LARGEST_WORKING_SET, SMALL_PROBLEM, Rounds
 from widemargin.solvers.kernel.state import State
 from widemargin.solvers.kernel.stopping import StoppingRule
 from widemargin.solvers.kernel.verification import ErrorBound
@@ -60,15 +61,17 @@ class Decomposition:
         self.K, self.state, self.layout, self.bound = K, state, state.layout, bound
         self.team, self.keeps_all_rows = team, keeps_all_rows
         room = _working_set_room(self.layout, capacity)
-        self.space = np.empty(
-            0 if isinstance(K, StoredMatrix) else min(capacity - room, K.shape[0] ** 2), K.dtype
-        )
+        if K.is_narrow:
+            room = min(room, min(len(state.machines), 2) * LARGEST_IF_NARROW**2)
+        is_cached = not isinstance(K, StoredMatrix | LocalMatrix)
+        self.space = np.empty(min(capacity - room, K.shape[0] ** 2) if is_cached else 0, K.dtype)
         self.cache = RowCache(K, self.layout, space=self.space)
         self.rounds = Rounds(K, state, room, team)
 
     def run(self, machines: Indices, tols: Floats, max_steps: int, progress: Progress | None) -> None:
         """Optimise these machines. It may raise `OutgrewFloat32Error`, which leaves the outputs stale."""
         self.rounds.reset_growth()
+        self.cache.forget_misses()
         self._optimise(machines, tols, max_steps, progress)
 
     def add_rows(self, entries: Indices, changes: Floats, keep: Mask | bool) -> None:
@@ -97,7 +100,7 @@ class Decomposition:
 
     def _samples_to_keep(self, machines: Indices) -> Mask | None:
         """Return the samples that these machines may still move, if it is time to shrink to them."""
-        if not self.cache.has_overflowed:
+        if not self.cache.is_too_small:
             return None
         state, variables = self.state, self.state.variables
         reach = np.full(len(state.machines), -np.inf)

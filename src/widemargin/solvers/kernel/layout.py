@@ -19,6 +19,8 @@ class Layout:
     machines     Each machine's entries.
     positions    Each entry's position in the kernel matrix.
     entries      Each variable's entry.
+    n_copies     How often a machine spans each of its groups.
+    twins        The entries of a group's later copies, and those of its first that have the same outputs.
     """
 
     def __init__(self, problem: DualProblem, n_samples: int) -> None:
@@ -34,7 +36,7 @@ class Layout:
         machines, own = problem.machines, groups[rows]
         owners = machines.repeat(np.arange(len(machines)))
         copies = _occurrences(owners * n_samples + rows)
-        n_copies = copies.max() + 1
+        self.n_copies = n_copies = copies.max() + 1
         ends = [machines.reduce(own, np.minimum), machines.reduce(own, np.maximum)]
         self.spans = np.column_stack(ends[: len(counts)]).repeat(n_copies, axis=1)
         widths = np.diff(self.edges)[self.spans]
@@ -43,6 +45,11 @@ class Layout:
         self.positions = np.arange(widths.sum()) + np.repeat(shifts.ravel(), widths.ravel())
         span = (own > machines.repeat(ends[0])) * n_copies + copies
         self.entries = self.position[rows] - shifts[owners, span]
+        self.twins = self.entries[:0], self.entries[:0]
+        if n_copies > 1:
+            lags = np.repeat(widths * (np.arange(widths.shape[1]) % n_copies), widths.ravel())
+            later = np.flatnonzero(lags)
+            self.twins = later, later - lags[later]
         if not np.array_equal(self.positions[self.entries], self.position[rows]):
             raise ValueError("With `groups`, each machine takes its samples from two groups.")
 

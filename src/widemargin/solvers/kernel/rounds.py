@@ -14,6 +14,7 @@ from widemargin.arrays import Floats, Indices, Mask, even_slices
 from widemargin.kernels import KernelMatrix
 from widemargin.kernels.stored import MovingSquare, StoredMatrix
 from widemargin.solvers.kernel.cache import RowCache
+from widemargin.solvers.kernel.neighbourhoods import select_neighbourhoods
 from widemargin.solvers.kernel.smo import smo_in_batch, smo_turn
 from widemargin.solvers.kernel.state import State, Variables
 from widemargin.solvers.kernel.subproblem import Subproblem
@@ -22,13 +23,15 @@ from widemargin.threads import Team
 
 # These constants were tuned on the benchmarks. They change the time that a fit takes, and not its answer.
 SMALL_PROBLEM = 384  # A machine with so few variables has them all in its working set.
-LARGEST_WORKING_SET = 8192
-FEWEST_NEW, MOST_NEW = 128, 2048  # So many variables may join a working set from their bounds in a round.
+LARGEST_WORKING_SET, LARGEST_IF_NARROW = 8192, 2048
+NEIGHBOURHOOD = 4  # Its size is this times the root of the machine's, which balances its block and its round.
+ALL_FREE = 0.9  # If this share of a first working set ends free, a narrow kernel will free nearly all.
+FEWEST_NEW, MOST_NEW = 192, 2048  # So many variables may join a working set from their bounds in a round.
 GROWTH_SHARE = 0.2  # Their kernel block may cost this share of the last round's gradient update.
-REACH = 0.5  # Variables that are within this share of the violation of moving may join too.
+REACH = 0.3  # Variables that are within this share of the violation of moving may join too.
 ROUND_TOL = 0.03  # A working set is solved to this share of the violation, since the next round changes it.
+OVERLAP_TOL = 0.2  # It is solved more roughly still where most support vectors end at a bound.
 BATCH = 24  # So many small working sets go into one compiled call.
-THREADS_FROM = 200  # Smaller working sets spend their time in Python, where threads only wait for each other.
 
 
 class Move(NamedTuple):
@@ -55,7 +58,8 @@ class Rounds:
     def __init__(self, K: KernelMatrix, state: State, room: int, team: Team) -> None:
         self.K, self.state, self.layout, self.room, self.team = K, state, state.layout, room, team
         lengths = state.machines.lengths
-        self.largest = int(min(max(room**0.5, 64), LARGEST_WORKING_SET))
+        self.largest = int(min(max(room**0.5, 64), LARGEST_IF_NARROW if K.is_narrow else LARGEST_WORKING_SET))
+        self.neighbourhood = min(max(int(NEIGHBOURHOOD * lengths.max() ** 0.5), 512), self.largest)
         capacities = np.minimum(np.minimum(lengths, self.largest) ** 2, room // len(lengths))
         self.blocks = [MovingSquare(self.layout.positions, each, K.dtype) for each in capacities.tolist()]
         self.block_areas = np.zeros(len(lengths), np.int64)
@@ -69,15 +73,13 @@ class Rounds:
     def advance(self, machines: Indices, aims: Floats, max_steps: int, cache: RowCache) -> Move:
         """Optimise a working set of each of these machines. Call `update_gradient` first."""
         state, self.count = self.state, self.count + 1
-        beta, edges = state.variables.beta, state.machines.edges
-        reach = np.where(self.is_small, np.inf, REACH * state.measures.violation)
-        limits = self.n_new, reach, self.largest, self.count
-        chosen = select_working_sets(machines, edges, state.variables, *limits)
-        entries = np.flatnonzero(chosen)
+        beta, entries = state.variables.beta, self._select(machines, cache)
         before, was_free = beta[entries], state.is_free(entries)
-        rough = np.where(self.is_small[machines], 0.0, ROUND_TOL * state.measures.violation[machines])
-        tols = np.maximum(aims / 2, rough)
-        sets = _WorkingSets(entries, np.searchsorted(entries, edges), machines, tols, max_steps)
+        shares = np.where(self.is_small, 0.0, ROUND_TOL + OVERLAP_TOL * state.measures.overlap**2)
+        tols = np.maximum(aims / 2, (shares * state.measures.violation)[machines])
+        sets = _WorkingSets(
+            entries, np.searchsorted(entries, state.machines.edges), machines, tols, max_steps
+        )
         if len(machines) > 1 or isinstance(self.K, StoredMatrix):
             sets = self._solve_small(sets)
         if len(sets.machines):
@@ -88,12 +90,31 @@ class Rounds:
         entered = np.bincount(
             state.machines.owners(entries[moved & ~was_free]), minlength=len(state.machines)
         )
-        self.n_new = self._limited(np.sqrt(GROWTH_SHARE * state.machines.lengths * entered))
+        # Where most support vectors end at a bound, many new variables only get in each other's way.
+        shares = GROWTH_SHARE * (1 - state.measures.overlap / 2)
+        self.n_new = self._limited(np.sqrt(shares * state.machines.lengths / self.layout.n_copies * entered))
         return Move(entries[moved], changes[moved], state.is_free(entries[moved]))
+
+    def _select(self, machines: Indices, cache: RowCache) -> Indices:
+        """Return the ascending entries of these machines' working sets."""
+        state, measures, crowded = self.state, self.state.measures, machines[:0]
+        if self.K.is_narrow:
+            if self.count == 2:
+                is_all_free = measures.n_free > ALL_FREE * FEWEST_NEW
+                self.is_small |= is_all_free & (state.machines.lengths <= self.largest)
+                self.n_new = self.first_n_new = self._limited(self.n_new)
+            is_crowded = ((measures.n_free > self.neighbourhood) & ~self.is_small)[machines]
+            machines, crowded = machines[~is_crowded], machines[is_crowded]
+        reach = np.where(self.is_small, np.inf, REACH * measures.violation)
+        limits = self.n_new, reach, measures.overlap, self.largest, self.count
+        chosen = select_working_sets(machines, state.machines.edges, state.variables, *limits)
+        if len(crowded):
+            chosen[select_neighbourhoods(crowded, state, self.neighbourhood, cache, self.team)] = True
+        return np.flatnonzero(chosen)
 
     def _limited(self, n_new: Floats) -> Indices:
         counts = np.minimum(np.maximum(n_new, FEWEST_NEW), min(MOST_NEW, self.largest // 2)).astype(np.int64)
-        return np.where(self.is_small, 2 * SMALL_PROBLEM, counts)
+        return np.where(self.is_small, 2 * self.largest, counts)
 
     def _solve_small(self, sets: _WorkingSets) -> _WorkingSets:
         """Give the small working sets one turn of SMO. Return the others, and those left unsolved."""
@@ -116,7 +137,7 @@ class Rounds:
         if isinstance(K, StoredMatrix):
             self.team.map(partial(solve_batch, K.values), even_slices(len(small), BATCH))
         else:
-            (self.team if sizes.max() > THREADS_FROM else Team()).map(solve_one, small.tolist())
+            (self.team if K.suits_threads(sizes.mean()) else Team()).map(solve_one, small.tolist())
         return sets._replace(machines=machines[is_left], tols=tols[is_left])
 
     def _solve(self, sets: _WorkingSets, cache: RowCache) -> None:
@@ -125,7 +146,7 @@ class Rounds:
         must_share = len(areas) > 1 and np.maximum(self.block_areas, areas).sum() > self.room
         for m in np.flatnonzero(self.block_areas * must_share).tolist():
             self._release(m)
-        at_once = max(self.room // areas.max(), 1) if areas.max() > THREADS_FROM**2 else 1
+        at_once = max(self.room // areas.max(), 1) if self.K.suits_threads(areas.max() ** 0.5) else 1
         recall = cache.block if self.K.is_costly else self.K.block
         fillers = self.team if len(machines) == 1 else Team()
 

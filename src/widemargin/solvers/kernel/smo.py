@@ -15,6 +15,7 @@ from widemargin.arrays import Floats, Indices, Mask
 from widemargin.solvers.kernel.state import Variables
 
 MOST_OVERSHOOT = 0.75
+EXACT_STEPS = 8  # The first steps do not overshoot, so a textbook example gets its exact answer.
 SHORTEST_RUN = 32  # Shorter runs of values are quicker to copy one by one.
 # SMO runs in turns, between which Newton steps may be tried. These two set a turn's least length.
 STEPS_PER_VARIABLE = 4
@@ -47,7 +48,8 @@ def _barrier(lower: float, upper: float) -> float:
 def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int) -> int:
     """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Count on from `steps`."""
     ridge, sizes, low, high, beta, gradient = variables
-    n, eps, index_mask = len(beta), np.finfo(K.dtype).eps, 1
+    number, eps, tiny = K.dtype.type, np.finfo(K.dtype).eps, np.finfo(K.dtype).tiny
+    n, index_mask = len(beta), 1
     while index_mask < n:
         index_mask = 2 * index_mask + 1
     diagonal, cannot_rise, cannot_fall = np.empty(n), np.empty(n), np.empty(n)
@@ -62,13 +64,14 @@ def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int)
             steepest = max(steepest, _ranked(gradient[t] - cannot_rise[t], t, index_mask))
 
         i = steepest & index_mask
-        row_i, top, own, floor = K[i], gradient[i] - cannot_rise[i], diagonal[i], eps * sizes[i]
+        row_i, top, own, floor = K[i], gradient[i] - cannot_rise[i], diagonal[i], max(eps * sizes[i], tiny)
         best, violation = 0, 0
         for t in range(n):
             slope = top - gradient[t] - cannot_fall[t]
             slope = slope if slope > 0 else 0.0
             curvature = own + diagonal[t] - 2.0 * row_i[t]
-            gain = slope * slope / (curvature if curvature > floor else floor)
+            # Division is the slowest step here, and the matrix's own precision is enough to rank the gains.
+            gain = slope * slope * (number(1) / number(curvature if curvature > floor else floor))
             best = max(best, _bits(gain) & ~index_mask | t)
             violation = max(violation, _bits(slope))
         if violation <= _bits(tol) or best <= index_mask or steps >= max_steps:
@@ -77,7 +80,8 @@ def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int)
         j = best & index_mask
         row_j, room_i, room_j = K[j], high[i] - beta[i], beta[j] - low[j]
         exact = (top - gradient[j]) / max(own + diagonal[j] - 2.0 * row_i[j], floor)
-        step = min(exact * (1 + MOST_OVERSHOOT * steps / (steps + 4 * n)), room_i, room_j)
+        late = max(steps - EXACT_STEPS, 0)
+        step = min(exact * (1 + MOST_OVERSHOOT * late / (late + 4 * n)), room_i, room_j)
         steps += 1
         beta[i] = high[i] if step == room_i else beta[i] + step
         beta[j] = low[j] if step == room_j else beta[j] - step

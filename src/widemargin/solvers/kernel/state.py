@@ -16,6 +16,10 @@ from widemargin.arrays import Floats, Indices, Mask, Selection
 from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.problem import DualProblem
 
+NARROW_NOISE = (
+    0.15  # Most terms of a narrow kernel's output are near zero, which leaves this share of the noise.
+)
+
 
 class Variables(NamedTuple):
     """What SMO needs of each variable. A tuple of arrays can be passed to compiled code."""
@@ -33,6 +37,8 @@ class Measures(NamedTuple):
 
     violation: Floats
     objective: Floats
+    n_free: Floats
+    overlap: Floats  # This share of the support vectors is at a bound.
     term_size: Floats  # This is the length of the vector of the terms in an output.
     float32_term_size: Floats  # The same, of the terms that were not summed from float64 rows.
 
@@ -40,8 +46,8 @@ class Measures(NamedTuple):
 class State:
     """Every machine's problem and point."""
 
-    def __init__(self, layout: Layout, diagonal: Floats) -> None:
-        self.layout, self.machines = layout, layout.machines
+    def __init__(self, layout: Layout, diagonal: Floats, is_narrow: bool) -> None:
+        self.layout, self.machines, self.is_narrow = layout, layout.machines, is_narrow
         self.variables = Variables(*np.zeros((len(Variables._fields), len(layout.positions))))
         self.measures = Measures(*np.zeros((len(Measures._fields), len(self.machines))))
         self.linear, self.outputs, self.exact_beta = np.zeros((3, len(layout.positions)))
@@ -61,10 +67,8 @@ class State:
         variables.low[entries], variables.high[entries] = problem.low, problem.high
 
     def is_free(self, entries: Selection = slice(None)) -> Mask:
-        variables = self.variables
-        return (variables.low[entries] < variables.beta[entries]) & (
-            variables.beta[entries] < variables.high[entries]
-        )
+        beta = self.variables.beta[entries]
+        return (self.variables.low[entries] < beta) & (beta < self.variables.high[entries])
 
     def update_gradient(self, machines: Indices) -> None:
         """Compute these machines' gradients from their outputs, and take their `measures`."""
@@ -78,7 +82,9 @@ class State:
 
     def noise(self, precision: DTypeLike) -> Floats:
         """Estimate the error that rows of this precision leave in an output. It is no bound."""
-        sizes = self.measures.term_size if precision == np.float64 else self.measures.float32_term_size
+        sizes = self.measures.term_size
+        if precision != np.float64:
+            sizes = self.measures.float32_term_size * (NARROW_NOISE if self.is_narrow else 1.0)
         return float(np.finfo(precision).eps) * sizes
 
     def restart(self, machines: Mask) -> None:
@@ -112,7 +118,7 @@ def _update_gradient(
 ) -> None:
     ridge, diagonal, low, high, beta, gradient = variables
     for m in machines:
-        top, bottom, free_total, free_count = -np.inf, np.inf, 0.0, 0
+        top, bottom, free_total, free_count, n_support = -np.inf, np.inf, 0.0, 0, 0
         objective, all_terms, float32_terms = 0.0, 0.0, 0.0
         entries = range(np.uint64(edges[m]), np.uint64(edges[m + 1]))
         for i in entries:
@@ -123,10 +129,12 @@ def _update_gradient(
             objective += beta[i] * (linear[i] + slope) / 2
             free_total += slope * (can_rise & can_fall)
             free_count += can_rise & can_fall
+            n_support += (beta[i] != 0) | can_rise & can_fall
             all_terms += (diagonal[i] * beta[i]) ** 2
             float32_terms += (diagonal[i] * (beta[i] - exact_beta[i])) ** 2
         intercept = free_total / free_count if free_count else (top + bottom) / 2
         for i in entries:
             gradient[i] -= intercept
         measures.violation[m], measures.objective[m] = max(top - bottom, 0.0), objective
+        measures.n_free[m], measures.overlap[m] = free_count, (n_support - free_count) / max(n_support, 1)
         measures.term_size[m], measures.float32_term_size[m] = all_terms**0.5, float32_terms**0.5

@@ -6,6 +6,7 @@ to have no bearing on the objectives or the violation. `verify` recomputes all t
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numba import njit
@@ -15,7 +16,6 @@ from widemargin.kernels import KernelMatrix
 from widemargin.kernels.matrices import Rounding
 from widemargin.solvers.kernel.layout import Layout
 from widemargin.solvers.kernel.optimality import mark_uncertain
-from widemargin.solvers.kernel.rounds import THREADS_FROM
 from widemargin.solvers.kernel.solution import DualSolution
 from widemargin.threads import Team
 
@@ -121,6 +121,16 @@ def _uncertain(solution: DualSolution, reach: Floats) -> Mask:
     return marks
 
 
+def _outputs_by_sample(
+    K: KernelMatrix, support: Indices, beta: Floats, others: Indices, team: Team
+) -> Floats:
+    """Do as `K.outputs` does where variables share samples, and compute each sample's output once."""
+    distinct, owners = np.unique(support, return_inverse=True)
+    rest, by_sample = np.setdiff1d(others, distinct), np.empty(K.shape[0])
+    by_sample[np.concatenate([distinct, rest])] = K.outputs(distinct, np.bincount(owners, beta), rest, team)
+    return by_sample[np.concatenate([support, others])]
+
+
 def verify(
     solution: DualSolution, machines: Mask, tols: Floats, exact: KernelMatrix, bound: ErrorBound, team: Team
 ) -> DualSolution:
@@ -130,13 +140,15 @@ def verify(
     is_rough = segments.repeat(machines) & ~(solution.errors <= segments.repeat(NEGLIGIBLE * tols))
     outputs, errors = solution.outputs.copy(), solution.errors.copy()
 
+    outputs_of = exact.outputs if bound.layout.n_copies == 1 else partial(_outputs_by_sample, exact)
+
     def recompute(machine: int) -> None:
         own = segments[machine]
         beta, samples = solution.beta[own], positions[own]
         support, others = np.flatnonzero(beta != 0), np.flatnonzero(due[own] & (beta == 0))
         fresh = np.concatenate([support, others])
-        outputs[own][fresh] = exact.outputs(samples[support], beta[support], samples[others], team)
-        errors[own][fresh] = float64_errors(
+        outputs[own][fresh] = outputs_of(samples[support], beta[support], samples[others], team)
+        errors[own][fresh] = exact.omitted * np.abs(beta[support]).sum() + float64_errors(
             beta[fresh], rounding.sizes[samples[fresh]], rounding.typical[samples[fresh]]
         )
 
@@ -145,7 +157,7 @@ def verify(
     reach = 2 * tols
     while is_rough.any() and (due := is_rough & _uncertain(solution, reach)).any():
         tasks = np.flatnonzero(segments.reduce(due, np.logical_or)).tolist()
-        (team if np.count_nonzero(due) > THREADS_FROM * len(tasks) else Team()).map(recompute, tasks)
+        (team if exact.suits_threads(np.count_nonzero(due) / len(tasks)) else Team()).map(recompute, tasks)
         solution = replace(solution, outputs=outputs, errors=errors)
         is_rough, reach = is_rough & ~due, tols
     return solution

@@ -16,6 +16,7 @@ def select_working_sets(
     variables: Variables,
     n_new: Indices,
     reach: Floats,
+    overlap: Floats,
     most: int,
     seed: int,
 ) -> Mask:
@@ -24,7 +25,18 @@ def select_working_sets(
     chosen = np.zeros(len(beta), np.bool_)
     for m in machines:
         own = slice(edges[m], edges[m + 1])
-        _select(gradient[own], low[own], high[own], beta[own], n_new[m], reach[m], most, seed, chosen[own])
+        _select(
+            gradient[own],
+            low[own],
+            high[own],
+            beta[own],
+            n_new[m],
+            reach[m],
+            overlap[m],
+            most,
+            seed,
+            chosen[own],
+        )
     return chosen
 
 
@@ -36,6 +48,7 @@ def _select(
     beta: Floats,
     n_new: int,
     reach: float,
+    overlap: float,
     most: int,
     seed: int,
     chosen: Mask,
@@ -48,14 +61,12 @@ def _select(
     lie in one corner of the data, and fitting them spoils the rest. So the more support vectors are at
     their bound, the more the choice is a sample of all violators.
     """
-    members, counts, bounded = np.empty((3, len(beta)), np.int64), np.zeros(3, np.int64), 0
+    members, counts = np.empty((3, len(beta)), np.int64), np.zeros(3, np.int64)
     for i in range(len(beta)):
         can_rise, can_fall = beta[i] < high[i], beta[i] > low[i]
         kind = can_fall * (FALLING + can_rise)
         members[kind, counts[kind]] = i
         counts[kind] += can_rise & (can_fall | (gradient[i] > -reach)) | can_fall & (gradient[i] < reach)
-        bounded += (beta[i] != 0) & (can_rise != can_fall)
-    overlap = bounded / max(bounded + counts[FREE], 1)
 
     room = most - min(counts[RISING], n_new // 2) - min(counts[FALLING], n_new // 2)
     for kind, way in ((RISING, 1.0), (FALLING, -1.0)):

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Mask, Matrix
 from widemargin.kernels import Kernel, KernelMatrix, expand
+from widemargin.kernels.local import LocalMatrix, localised
 from widemargin.kernels.stored import StoredMatrix
 from widemargin.matrix import is_better_dense
 from widemargin.solvers.kernel.cache import RowCache
@@ -141,10 +142,14 @@ class Optimiser:
         # For one fit, a matrix that is stored whole costs less in float64 than in float32 and then verified.
         is_stored_once = workspace.n_fits == 1 and self._is_stored(np.float64)
         may_round = self.suits_float32 and not is_stored_once
+        self.is_local = False
         K = self._matrix(np.float32 if may_round else np.float64)
         if may_round and not _in_float32_range(K.diagonal()):
             K = self._matrix(np.float64)
-        self.state = State(layout, checked_diagonal(K))
+        is_narrow = not self._is_stored(K.dtype) and K.is_narrow
+        K = localised(K) if is_narrow else K
+        self.is_local = isinstance(K, LocalMatrix)
+        self.state = State(layout, checked_diagonal(K), is_narrow)
         self._work_on(K)
 
     @property
@@ -196,14 +201,17 @@ class Optimiser:
     def _work_on(self, K: KernelMatrix) -> None:
         workspace, is_single = self.workspace, self.workspace.n_fits == 1
         capacity, copied = self._capacity(K.dtype), K.shape[0] * workspace.X.shape[1]
-        if not self._is_stored(K.dtype) and copied <= COPY_SHARE * capacity:
+        if not (self._is_stored(K.dtype) or self.is_local) and copied <= COPY_SHARE * capacity:
             K, capacity = K.prepared(), capacity - copied
         self.bound = ErrorBound(self.layout, K.rounding(), tracks_mass=is_single and K.dtype == np.float32)
         K = StoredMatrix(K, workspace.team) if self._is_stored(K.dtype) else K
         self.decomposition = Decomposition(K, self.state, self.bound, capacity, workspace.team, not is_single)
 
     def _matrix(self, dtype: DTypeLike) -> KernelMatrix:
-        return self.workspace.kernel.matrix(self.workspace.X, self.layout.order, dtype, centre=True)
+        kernel, X, rows = self.workspace.kernel, self.workspace.X, self.layout.order
+        if self.is_local:
+            return LocalMatrix.of(kernel, X, rows, np.dtype(dtype), centre=True)
+        return kernel.matrix(X, rows, dtype, centre=True)
 
     def _capacity(self, dtype: DTypeLike) -> int:
         return int(self.workspace.cache_bytes / np.dtype(dtype).itemsize)
