@@ -16,7 +16,10 @@ def follow(name, run):
             exec(block, variables)
         else:
             for line in block.splitlines():
-                run(line.removeprefix("widemargin "))
+                run(
+                    line.removeprefix("widemargin ")
+                    + " --permutations 19 --resamples 12" * ("--report" in line)
+                )
     return variables
 
 

@@ -5,15 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
-from widemargin.cli import options
+from widemargin.cli import options, pages
 from widemargin.cli.console import check_outputs, metrics_of, reporting, spread, text_table
 from widemargin.errors import InputError
 from widemargin.files import write_text
 from widemargin.training.methods import METHODS
-
-PAGES, TABLES = (".html", ".htm"), (".csv",)
 
 
 @click.command()
@@ -40,7 +37,7 @@ def compare(
     """
     with reporting(as_json) as report:
         check_outputs(output, given["data"], given["labels"])
-        if odd := [path for path in output if path.suffix.lower() not in PAGES + TABLES]:
+        if odd := [path for path in output if path.suffix.lower() not in (*pages.SUFFIXES, ".csv")]:
             raise InputError(f"compare writes an .html page or a .csv table, and {odd[0]} is neither.")
         samples = report.read(given)
 
@@ -62,35 +59,29 @@ def compare(
         rows = _rows(results)
         excuses = [f"{name} was not run: {reason}" for name, reason in not_run.items()]
         report.lines += ["", text_table(rows), *excuses, ""]
-        best = comparison.best_method(evaluations)
-        command = best and _training_command(best)
-        metric = "RMSE" if samples.task == "regress" else "balanced accuracy"
-        advice = f"{best}, by {metric}: {command}" if best else "none clearly beats the baseline"
-        report.add("Best", advice, best=best)
+        answer = comparison.answer(samples, evaluations)
+        command = answer.best and _training_command(answer.best)
+        report.add("Answer", answer.advice, best=answer.best, level_with_best=answer.level, command=command)
+        report.add("", answer.reason)
+        if command:
+            report.add("To train it", command)
 
-        pages = [path for path in output if path.suffix.lower() in PAGES]
-        notes = report.notes + report.warning_texts
-        page = _page(**report.facts, given=given, rows=rows, notes=notes, command=command)
-        for path in output:
-            write_text(path, page if path in pages else _table(results))
-        report.add("Saved", ", ".join(map(str, output)), page=str(pages[0]) if pages else None)
+        contents = dict.fromkeys(output, _table(results))
+        if wanted := [path for path in output if path.suffix.lower() in pages.SUFFIXES]:
+            from widemargin.evidence.pages import comparison as comparison_page
+
+            shown = {"rows": rows, "command": command, "not_run": not_run}
+            page = comparison_page(pages.this_run(report), samples, recipe, evaluations, answer, **shown)
+            contents |= dict.fromkeys(wanted, page)
+        for path, content in contents.items():
+            write_text(path, content)
+        report.add("Saved", ", ".join(map(str, output)), page=str(wanted[0]) if wanted else None)
 
 
 def _training_command(method: str) -> str:
     """`widemargin train` with this method, and the options for the data that this command was given."""
-    context = click.get_current_context()
-    words = ["widemargin", "train", click.format_filename(context.params["data"])]
-    for option in context.command.params:
-        name = str(option.name)
-        is_shared = name not in ("data", "output", "methods", "folds", "repeats", "as_json")
-        if is_shared and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            value = context.params[name]
-            if isinstance(value, bool):
-                words += option.opts if value else option.secondary_opts
-            else:
-                for each in value if option.multiple else [value]:
-                    words += [option.opts[0], click.format_filename(str(each))]
-    return shlex.join([*words, "--method", method, "-o", f"{method}.model"])
+    shared = pages.arguments(but=["output", "methods", "folds", "repeats", "as_json"])
+    return shlex.join(["widemargin", "train", *shared, "--method", method, "-o", f"{method}.model"])
 
 
 def _rows(results: dict[str, Any]) -> list[list[str]]:
@@ -105,19 +96,10 @@ def _rows(results: dict[str, Any]) -> list[list[str]]:
 def _table(results: dict[str, Any]) -> str:
     import pandas as pd
 
-    from widemargin.cli.spreadsheet import csv_text
+    from widemargin.spreadsheet import csv_text
 
     flat = pd.json_normalize([{"method": name, **result} for name, result in results.items()], sep="_")
     scores = [
         f"{metric}_{part}" for metric in metrics_of(next(iter(results.values()))) for part in ("mean", "std")
     ]
     return csv_text(flat[["method", *scores, "seconds", "converged"]])
-
-
-def _page(**content: Any) -> str:
-    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-
-    loader = ChoiceLoader([PackageLoader("widemargin.cli"), PackageLoader("widemargin.reporting")])
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    name = click.format_filename(content["given"]["data"].name)
-    return templates.get_template("comparison.html").render(content, name=name)

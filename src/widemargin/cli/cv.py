@@ -1,39 +1,51 @@
 """`cv`."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import click
 
-from widemargin.cli import options
-from widemargin.cli.console import reporting, settings_text
+from widemargin.cli import options, pages
+from widemargin.cli.console import check_outputs, reporting, settings_text
+from widemargin.files import write_text
 
 
 @click.command()
 @options.task()
 @options.method
 @options.settings
+@pages.option
 @options.folding
 @options.learning
 @options.as_json
-def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json: bool, **given: Any) -> None:
+def cv(
+    method: str,
+    settings: dict[str, Any],
+    page: Path | None,
+    folds: int,
+    repeats: int,
+    as_json: bool,
+    **given: Any,
+) -> None:
     """Score a method by nested cross-validation.
 
     Imputation, scaling, tuning and the choice of method are done afresh inside each fold.
 
     \b
     Examples:
-      widemargin cv heart_scale --repeats 3
+      widemargin cv heart_scale --repeats 3 --report heart.html
       widemargin cv houses.csv --label price
       widemargin cv visits.csv --label outcome --group patient --method linear
     """
     with reporting(as_json) as report:
+        check_outputs([page], given["data"], given["labels"])
         samples = report.read(given)
 
         from widemargin.training import fitting
         from widemargin.training.recipe import Recipe
 
-        recipe = Recipe(method, settings, given["scale"], given["seed"])
+        recipe = Recipe(method, settings, given["scale"], given["seed"], probability=bool(page))
         splits = fitting.outer_folds(samples, recipe, folds, repeats)
         evaluation = fitting.cross_validate(samples, recipe, splits)
         each = evaluation.scores.assign(chosen=evaluation.chosen).to_dict("records")
@@ -44,3 +56,8 @@ def cv(method: str, settings: dict[str, Any], folds: int, repeats: int, as_json:
         converged = sum(fold["converged"] for fold in each)
         report.add("Certificate", f"the fits of {converged} of {len(each)} folds converged", folds=each)
         report.add_scores(fitting.summarise(evaluation), samples.majority)
+        if page:
+            from widemargin.evidence.pages import assessment
+
+            write_text(page, assessment(pages.this_run(report), samples, recipe, evaluation))
+            report.add("Saved", str(page), report=str(page))

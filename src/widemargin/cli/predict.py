@@ -85,9 +85,9 @@ def predict(
     with reporting(as_json, to_stderr=output is None) as report:
         check_outputs([output], model_file, given["data"], given["labels"])
 
-        from widemargin.cli.spreadsheet import csv_text
         from widemargin.modelling.calls import call, checked_threshold
         from widemargin.modelling.model_file import load_model
+        from widemargin.spreadsheet import csv_text
 
         model = load_model(model_file, None if range_file == "none" else range_file)
         rule = None if threshold is None else checked_threshold(model, threshold)
