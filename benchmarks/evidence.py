@@ -30,7 +30,8 @@ TABLES = 100  # of each design
 
 
 def times():
-    yield f"`python benchmarks/evidence.py time` runs `select --report` on a CSV of 100 x 20,000, on {machine()}."
+    yield "`python benchmarks/evidence.py time` runs `select --report` on a CSV of 100 x 20,000."
+    yield f"These are from {machine()}."
     yield "\n| Labels | Options | Seconds |\n|---|---|--:|"
     y = np.arange(100) % 2
     with tempfile.TemporaryDirectory() as folder:
@@ -45,7 +46,7 @@ def times():
             table.join(pd.Series(y, name="label")).to_csv(Path(folder, "a.csv"), index=False)
             start, command = time.perf_counter(), f"widemargin select a.csv --report a.html {options}"
             subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-            yield f"| {labels} | {f'`{options}`' if options else 'none'} | {time.perf_counter() - start:.0f} |"
+            yield f"| {labels} | {options or 'none'} | {time.perf_counter() - start:.0f} |"
 
 
 def noise(seed, copies):
@@ -61,8 +62,10 @@ def alarms(samples, seed):
     folds = outer_folds(samples, recipe, 3, 1)
     found = selection.select(samples, recipe, folds, resamples=2)
     evaluations = dict(comparison.compare(samples, Recipe(seed=seed), folds, ["linear", "lq"]))
+    chance = found.by_chance(19)
     return {
-        "`select`: better than chance, by 19 shuffles": not found.by_chance(19).is_noise,
+        "`select`: better than chance, by 19 shuffles": not chance.is_noise,
+        "`select`: any feature has a p-value of 0.05": bool((chance.feature_p_values <= 0.05).any()),
         "`cv`: better than guessing": HeldOut(samples, found.evaluation).beats_guessing,
         "`compare`: one of two methods beats the baseline": bool(
             comparison.answer(samples, evaluations).best
@@ -73,8 +76,9 @@ def alarms(samples, seed):
 def false_alarms():
     warnings.simplefilter("ignore")
     found = pd.DataFrame(alarms(noise(seed, 1 + 2 * (seed % 2)), seed) for seed in range(2 * TABLES))
-    yield f"`python benchmarks/evidence.py noise` judges {len(found)} tables of pure noise, of 30 subjects and 60 features,"
-    yield "in three folds. In half of them each subject has three samples. The level is 5%."
+    yield f"`python benchmarks/evidence.py noise` judges {len(found)} tables of pure noise,"
+    yield "of 30 subjects and 60 features, in three folds. In half of them each subject has three samples."
+    yield "The level is 5%."
     yield "\n| Wrong answer | Tables | Share (95% interval) |\n|---|--:|--:|"
     for name, count in found.sum().items():
         low, high = binomtest(count, len(found)).proportion_ci()

@@ -23,9 +23,11 @@ def follow(name, run):
     return variables
 
 
-def test_the_gene_guide_ranks_the_true_genes_first(run):
+def test_the_gene_guide_singles_out_the_true_genes(run):
     tissue = follow("gene-table.md", run)["tissue"]
-    assert set(pd.read_csv("genes.csv")["feature"][:5]) == {f"G000{i}" for i in range(1, 6)}
+    assert set(pd.read_csv("genes.csv").query("p_value <= 0.05")["feature"]) == {
+        f"G000{i}" for i in range(1, 6)
+    }
     assert (pd.read_csv("predictions.csv", index_col="id")["prediction"] == tissue).mean() > 0.9
 
 

@@ -93,7 +93,7 @@ def test_a_list_from_noise_is_called_noise(run):
 
 def test_users_names_stay_text(run):
     classes = ("<script>x</script>", "$\\bad$ & 肺", "_=1+1", "=1+1")
-    genes(shift=5, classes=classes).rename(columns={"G0": "<img src=x>\x07"}).to_csv("a.csv", index=False)
+    genes(shift=5, classes=classes).rename(columns={"G0": "<img src=x>\x1b"}).to_csv("a.csv", index=False)
     result = run(f"select a.csv --features 4 {QUICK} --permutations 0 --report a.html --json")
     text, _, tables = opened("a.html")
     assert all(name in text for name in (*classes, "<img src=x>"))

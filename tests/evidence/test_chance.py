@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.feature_selection import f_classif
 
 from widemargin.modelling.folds import Splitter
 from widemargin.readers.schema import MatrixSchema, Samples
@@ -59,6 +61,17 @@ def test_the_shuffles_go_through_the_very_procedure_that_is_reported(recipe, mon
     assert_array_equal(same.frequencies[0, : len(found.table)], np.sort(found.table["frequency"])[::-1])
 
 
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
+def test_a_features_p_value_sets_its_f_statistic_against_each_shuffles_greatest(kind):
+    random, y = np.random.default_rng(0), np.arange(30) % 5 % 3
+    X = random.normal(size=(30, 20)) + np.outer(y, np.linspace(0, 1.5, 20))
+    shuffled = [random.permutation(y) for _ in range(39)]
+    greatest = np.array([f_classif(X, each)[0].max() for each in shuffled])
+    wanted = (1 + np.sum(greatest[:, None] >= f_classif(X, y)[0], axis=0)) / 40
+    assert_array_equal(chance.feature_p_values(kind(X), y, shuffled), wanted)
+    assert len(set(wanted)) > 5
+
+
 def test_on_noise_the_real_labels_rank_like_any_shuffle():
     """With four shuffles the level is a fifth. benchmarks/evidence.py measures it at a twentieth."""
     p_values = []
@@ -69,6 +82,6 @@ def test_on_noise_the_real_labels_rank_like_any_shuffle():
         real, *others = chance.held_out_scores(RECIPE.pipeline(samples), samples.X, folds, trials, "").mean(
             axis=1
         )
-        p_values.append(chance.Chance(real, np.array(others), np.empty(0)).p_value)
+        p_values.append(chance.p_values(np.array([real]), np.array(others))[0])
     assert 0.05 < np.mean(np.array(p_values) <= 0.2) < 0.3
     assert 0.55 < np.mean(p_values) < 0.75

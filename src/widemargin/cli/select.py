@@ -93,7 +93,7 @@ def select(
         found = selection.select(samples, recipe, splits, resamples)
         chance, table = found.by_chance(permutations) if permutations else None, found.table
         if chance:
-            table = table.assign(p_value=chance.p_values(table["frequency"].to_numpy()))
+            table = table.assign(p_value=chance.feature_p_values[table.index])
         chosen = table[table["selected"]].drop(columns="selected")
         _add_results(report, found, chosen, chance)
 
@@ -141,7 +141,7 @@ def _add_results(report: Report, found: "Selection", chosen: "pd.DataFrame", cha
     report.add("Agreement", text, agreement=found.agreement)
     if len(classes) == 2:
         report.add("Weight", f"above 0 for {plain(classes[1])}", positive_class=classes[1])
-    formats = ["+.3g" if name.startswith("weight") else ".2f" for name in chosen.columns[2:]]
+    formats = [{"frequency": ".2f", "p_value": ".3f"}.get(name, "+.3g") for name in chosen.columns[2:]]
     rows = [
         [str(rank), plain(name), *map(format, values, formats)]
         for rank, name, *values in chosen.head(MOST_SHOWN).itertuples(index=False)

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from widemargin.reporting import style
 
-SQUARE = {"width": 3.4, "height": 3.2}  # inches
+SQUARE: dict[str, Any] = {"width": 3.4, "height": 3.2}  # inches
 LONGEST_NAME = 28
 LINE_STYLES = ("-", "--", ":")
 MOST_TOLD_APART = len(LINE_STYLES) * len(style.COLOURS)

@@ -63,6 +63,7 @@ REFERENCES = {
         "Journal of the Royal Statistical Society B 72:417-473, 2010.",
         "10.1111/j.1467-9868.2010.00740.x",
     ),
+    "family": ("Westfall PH, Young SS. Resampling-Based Multiple Testing. 1993.", ""),
     "permutation": (
         "Ojala M, Garriga GC. Permutation tests for studying classifier performance. "
         "Journal of Machine Learning Research 11:1833-1863, 2010.",
@@ -146,8 +147,8 @@ def of_signature(held_out: HeldOut, selection: Selection, chance: Chance | None)
         text.add(
             f"For the permutation test [permutation], one round of the whole cross-validation was repeated "
             f"{len(chance.scores)} times with the labels {how}. The resampling was repeated for "
-            f"{len(chance.frequencies)} of these, and each feature was compared with their most frequent "
-            "features."
+            f"{len(chance.frequencies)} of these. Each feature's p-value compares its F statistic with the "
+            "greatest of each shuffle, which controls the family-wise error rate [family]."
         )
     return text
 

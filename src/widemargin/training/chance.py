@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from widemargin.arrays import Floats, Indices, Matrix
+from widemargin.arrays import Floats, Indices, Matrix, column_moments
 from widemargin.errors import DegenerateModelWarning
 from widemargin.modelling.evaluation import balanced_accuracy
 from widemargin.modelling.folds import Fold, Splitter
@@ -19,7 +19,7 @@ from widemargin.training.fitting import progress
 from widemargin.training.tuned import Tuned
 
 LEVEL = 0.05
-FREQUENCY_SHUFFLES = 19  # the fewest that can give p = 0.05; each takes a fit to every resample
+FREQUENCY_SHUFFLES = 19  # The real labels beat them all one time in twenty. Each costs every resample.
 WORTH_THREADS = 500_000  # values; a smaller fit is mostly Python, which threads only slow down
 Result = TypeVar("Result")
 
@@ -36,24 +36,44 @@ class Chance:
     """The real labels' held-out balanced accuracy beside that of each shuffle.
 
     `frequencies` has a row for each of the first shuffles: its features' frequencies, highest first.
+    `feature_p_values` is from the function of that name.
     """
 
     observed: float
     scores: Floats
     frequencies: Floats
+    feature_p_values: Floats
 
     @property
     def p_value(self) -> float:
-        return float(1 + np.sum(self.scores >= self.observed - 1e-12)) / (1 + len(self.scores))
+        return float(p_values(np.array([self.observed]), self.scores)[0])
 
     @property
     def is_noise(self) -> bool:
         return self.p_value > LEVEL
 
-    def p_values(self, frequencies: Floats) -> Floats:
-        """How often the best feature of a shuffle is as frequent. This allows for the number of features."""
-        reached = self.frequencies[:, :1] >= frequencies - 1e-12
-        return (1 + reached.sum(axis=0)) / (1 + len(self.frequencies))
+
+def p_values(observed: Floats, shuffled: Floats) -> Floats:
+    """For each observed value, the share of all runs, its own included, that reach it."""
+    reached = len(shuffled) - np.searchsorted(np.sort(shuffled), observed - 1e-12)
+    return (1 + reached) / (1 + len(shuffled))
+
+
+def feature_p_values(X: Matrix, y: Indices, shuffled: list[Indices]) -> Floats:
+    """How often any feature differs between shuffled classes as much as each does between the real ones.
+
+    This is Westfall and Young's single-step correction of the F test for the number of features.
+    Frequencies would serve badly here: they stop at 1, which noise can reach.
+    """
+    means, variances = column_moments(X)
+
+    def explained(labels: Indices) -> Floats:
+        members = 1.0 * (labels == np.unique(labels)[:, None])
+        sizes = members.sum(axis=1)
+        between = (X.T @ members.T / sizes - means[:, None]) ** 2 @ sizes / len(labels)
+        return np.divide(between, variances, out=np.zeros_like(between), where=variances > 0)
+
+    return p_values(explained(y), np.array([explained(labels).max() for labels in shuffled]))
 
 
 def shuffles(y: Indices, folds: list[Fold], splitter: Splitter, count: int) -> list[Indices]:

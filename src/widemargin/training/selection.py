@@ -92,7 +92,8 @@ class Selection:
         frequencies = chance.ranked_frequencies(
             self.resampled, X, self.draws, shuffled[: chance.FREQUENCY_SHUFFLES]
         )
-        return chance.Chance(float(observed), np.array(scores), frequencies)
+        each = chance.feature_p_values(self.fitted[0].transform(X), y, shuffled)
+        return chance.Chance(float(observed), np.array(scores), frequencies, each)
 
 
 def select(samples: Samples, recipe: Recipe, folds: list[Fold], resamples: int = 40) -> Selection:
