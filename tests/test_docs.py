@@ -60,6 +60,8 @@ def users_files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
 def test_a_pages_examples_run(page):
     variables = {}
+    if "import onnxruntime" in page.read_text():
+        pytest.importorskip("onnxruntime")
     for example in examples(page):
         if isinstance(example, str):
             exec(example, variables)

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -13,8 +11,8 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from widemargin import KernelSVM, errors, load_model, save_model, svm
-from widemargin.exports import onnx as onnx_export
 
+onnx, onnxruntime = map(pytest.importorskip, ["onnx", "onnxruntime"])
 pytestmark = pytest.mark.filterwarnings("ignore::widemargin.errors.InputWarning")
 
 
@@ -128,7 +126,7 @@ def test_an_estimator_keeps_its_rule_for_ties_and_its_probabilities(run, kind):
 def test_a_missing_extra_and_a_model_that_is_too_large_are_named(run, patients, monkeypatch):
     run("train patients.csv --set C=1 --set gamma=1 -o m")
     Path("m.onnx").write_text("old")
-    monkeypatch.setattr(onnx_export, "LARGEST_FILE", 500)
+    monkeypatch.setattr("widemargin.exports.onnx.LARGEST_FILE", 500)
     assert "NAME.libsvm" in run("export m -o m.onnx", fails=True)
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     assert 'pip install ".[onnx]"' in run("export m -o m.onnx", fails=True)

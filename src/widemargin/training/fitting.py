@@ -48,12 +48,11 @@ def train(samples: Samples, recipe: Recipe, verbose: bool = False) -> tuple[Mode
         if chosen:
             tuned.settled(chosen)
         scaler, tuned = fit_rows(pipeline, X, y)
-        sigmoids = None
-        if samples.task == "classify":
-            # The fit that scored a fold serves again if it has the final parameters.
-            final, kept = chosen or tuned.best_params_, evaluation.models if evaluation else []
-            fits = [fit if fit[-1].best_params_ == final else None for fit in kept]
-            sigmoids = calibrated(make_pipeline(scaler, copy(tuned).settled(final)), X, y, folds, fits)
+        final, kept = chosen or tuned.best_params_, evaluation.models if evaluation else []
+        # The fit that scored a fold serves again if it has the final parameters.
+        fits = [fit if fit[-1].best_params_ == final else None for fit in kept]
+        settled = make_pipeline(scaler, copy(tuned).settled(final))
+        sigmoids = calibrated(settled, X, y, folds, fits) if samples.task == "classify" else None
     note_sample(samples, tuned.n_rows_)
     # The user's own class weights are shown by label, as they were given.
     given = {key: value for key, value in recipe.settings.items() if key == "class_weight"}

@@ -27,6 +27,7 @@ MOVES = ({"gamma": 2}, {"C": 3}, {"gamma": 1 / 2}, {"C": 1 / 3}, {"epsilon": 1 /
 SCANNING_C = 10.0
 VALIDATION_ROWS = 10_000
 REFINING_WORK = 1e9  # rows times support vectors, which a kernel fit's time follows, in one trial
+REGRESSION_REFINING_WORK = 2e8  # Most of its support vectors are free, which makes a fit slower.
 REAL_GAIN = 0.25  # standard errors of a score; two models on the same rows differ by much less than one
 GOOD_ENOUGH = 0.999
 LEAST_RELATIVE_ERROR = (
@@ -117,7 +118,7 @@ class Tuner:
         while size < len(train.rows) and not self.is_good_enough(choice):
             share = support / size
             size = len(train.rows) if 6 * size > len(train.rows) else 4 * size
-            if share * size**2 > REFINING_WORK:
+            if share * size**2 > (REGRESSION_REFINING_WORK if self.is_regression else REFINING_WORK):
                 break
             choice, support = train.sample(size)._climb(choice, names, validation)
         return choice
