@@ -110,6 +110,10 @@ def test_a_libsvm_file_with_unused_indices_is_served_as_a_dense_matrix(run):
         answers = served(run, name, numbers=X)
         assert_array_equal(answers["prediction"], load_model("m").predict("rows"), strict=True)
         assert_allclose(answers["score"], load_model("m").decision_function("rows"), atol=1e-3)
+    # Without the range file, LIBSVM's model counts the indices that it lacks in the distances.
+    Path("m.libsvm.range").unlink()
+    X[:, 7] = 1
+    assert_allclose(served(run, "m.libsvm", numbers=X)["score"], load_model("m.libsvm").decision_function(X))
 
 
 @pytest.mark.parametrize("kind", [KernelSVM, svm.SVC])

@@ -222,6 +222,24 @@ def test_strong_causes_and_good_measurements_are_kept(run):
         assert (samples.schema.left_out, samples.groups, samples.times) == (["price"], None, None)
 
 
+def test_the_doses_of_a_small_experiment_are_kept(run):
+    random = np.random.default_rng(0)
+    dose = random.permutation(np.repeat(0.5 * np.arange(10), 3))
+    table = pd.DataFrame({"dose": dose, "heat": random.normal(size=30)})
+    assert screened(table.assign(price=dose + random.normal(0, 0.01, 30))).schema.columns == ["dose", "heat"]
+
+
+def test_a_file_sorted_by_its_target_is_not_scored_on_extrapolation_alone(run):
+    random = np.random.default_rng(0)
+    y = np.sort(random.uniform(0, 10, 150))
+    pd.DataFrame(y[:, None] + random.normal(0, 0.3, (150, 6))).add_prefix("x").assign(target=y).to_csv(
+        "a.csv", index=False
+    )
+    assert (
+        run("cv a.csv --set C=10 --set gamma=0.1 --set epsilon=0.1 --json")["held_out"]["r2"]["mean"] > 0.98
+    )
+
+
 def test_a_subjects_visits_stay_together(run):
     random = np.random.default_rng(0)
     person = random.permutation(np.arange(120) % 30)

@@ -113,8 +113,8 @@ def _features(graph: Graph, model: Model) -> str:
         numbers, used = graph.input("numbers", DOUBLE, schema.width), schema.indices - schema.base
         parts = [numbers if len(used) == schema.width else graph("Gather", numbers, used, axis=1)]
         if schema.has_rest:
-            is_other = np.isin(np.arange(schema.width), used, invert=True)[:, None].astype(float)
-            parts.append(graph("Sqrt", graph("MatMul", graph("Mul", numbers, numbers), is_other)))
+            squares = graph("Sub", *(graph("ReduceSumSquare", each, [1]) for each in (numbers, parts[0])))
+            parts.append(graph("Sqrt", graph("Max", squares, 0.0)))
     else:
         parts = [graph.input("numbers", DOUBLE, len(schema.numbers))] if schema.numbers else []
         if values := list(schema.categories.values()):

@@ -72,8 +72,7 @@ def _cuts_through(values: Floats, y: Floats) -> bool:
     """Whether the sorted targets run on as closely as usual where the column's value changes."""
     levels, firsts = np.unique(y, return_index=True)
     steps = pd.Series(np.diff(levels))
-    count = steps.rolling(2 * NEIGHBOURS + 1, min_periods=1, center=True)
-    usual = ((count.sum() - steps) / (count.count() - 1)).fillna(steps)
+    usual = steps.rolling(2 * NEIGHBOURS + 1, min_periods=1, center=True).median()
     edges = (steps / usual)[np.diff(values[firsts]) != 0]
     return bool(edges.median() <= WIDEST_EDGE) if len(edges) else False
 

@@ -71,10 +71,11 @@ def _noted(
     samples: Samples,
     advice: str = " Give --time to name another column, or --shuffle for random folds.",
 ) -> Floats:
-    y, within = samples.y, ""
-    if np.count_nonzero(np.diff(y[np.argsort(times, kind="stable")])) < len(samples.classes):
+    y, within = strata(samples.y), ""
+    if 0 < np.count_nonzero(np.diff(y[np.argsort(times, kind="stable")])) <= y.max():
         # The classes come one after another, so a plain block would hold a single class.
-        times, within = pd.Series(times).groupby(y).rank(pct=True).to_numpy(), " within each class"
+        times = pd.Series(times).groupby(y).rank(pct=True).to_numpy()
+        within = " within each class" if samples.classes else " within each third of the targets"
     samples.note(f"{reason}, so the folds are blocks of time{within}.{advice}")
     return times
 
