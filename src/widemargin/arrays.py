@@ -15,9 +15,13 @@ Selection: TypeAlias = Indices | Mask | slice
 Matrix: TypeAlias = Any  # This is a 2-D NumPy array or a SciPy CSR container.
 
 
-def even_slices(length: int, most: int) -> list[slice]:
-    """Return the fewest slices, of nearly equal size and none above `most`, that cover `length`."""
+def even_slices(length: int, most: int, in_pairs: bool = False) -> list[slice]:
+    """Return the fewest slices, of nearly equal size and none above `most`, that cover `length`.
+
+    With `in_pairs`, several slices are an even number, so that threads can share them equally.
+    """
     count = -(-length // most)
+    count += count % 2 if in_pairs and 1 < count < length else 0
     return [slice(a, b) for a, b in pairwise(length * k // max(count, 1) for k in range(count + 1))]
 
 

@@ -36,8 +36,7 @@ class Cells:
                 middle = start + int(np.count_nonzero(is_below))
                 waiting += [(middle, stop), (start, middle)]
         # Each node is followed by its descendants, which end where the node `_after` it begins.
-        starts, stops = np.array(nodes).T
-        self._after: Indices = np.searchsorted(starts, stops)
+        self._after = np.searchsorted([start for start, _ in nodes], [stop for _, stop in nodes])
         self._leaves = np.flatnonzero(self._after == np.arange(1, len(nodes) + 1))
         self.spans = [slice(*nodes[leaf]) for leaf in self._leaves]
 

@@ -71,19 +71,24 @@ class Terms:
 
 
 class Expansion:
-    """Coefficients (machines x kernel rows), sorted once so that they can be applied to many matrices."""
+    """Coefficients (machines x samples), sorted once so that they can be applied to many matrices.
 
-    def __init__(self, coefficients: Matrix) -> None:
-        entries = sparse.csc_array(coefficients, dtype=np.float64).tocoo()
-        self.n_machines = entries.shape[0]
-        self.terms = Terms.grouped(entries.col.astype(np.int64), entries.row.astype(np.int64), entries.data)
+    `rows` has each sample's row of those matrices, if they are in another order.
+    """
+
+    def __init__(self, coefficients: Matrix, rows: Indices | None = None) -> None:
+        by_sample, self.n_machines = sparse.csc_array(coefficients, dtype=np.float64), coefficients.shape[0]
+        edges = by_sample.indptr.astype(np.int64)
+        used = np.flatnonzero(edges[1:] > edges[:-1])
+        spans, machines = np.column_stack([edges[used], edges[used + 1]]), by_sample.indices.astype(np.int64)
+        self.terms = Terms(used if rows is None else rows[used], spans, machines, by_sample.data)
 
     def __call__(self, K: KernelMatrix, team: Team | None = None, columns: Indices | None = None) -> Floats:
         """Return coefficients @ K[:, columns], summed in float64."""
         width = K.shape[1] if columns is None else len(columns)
         terms = Terms(self.terms.rows, self.terms.spans, self.terms.targets * width, self.terms.factors)
         no_mass = np.empty(0, K.dtype)
-        if cells := K.tiles(np.arange(width) if columns is None else columns):
+        if cells := K.tiles(columns):
             sums = np.zeros((self.n_machines, width))
             cells.add(terms, Sums(sums.ravel(), no_mass), team or Team())
             return sums[:, np.argsort(cells.order)]

@@ -66,9 +66,10 @@ class LocalMatrix(RBFMatrix):
             return super().against(in_best_format(X, FULL_ENOUGH))
         return RBFMatrix(self.kernel, self.embedding, self.left, self.right).against(X)
 
-    def tiles(self, columns: Indices) -> "Tiles":
-        is_all = np.array_equal(columns, np.arange(self.shape[1]))
-        return self.all_tiles if is_all else Tiles(self, columns)
+    def tiles(self, columns: Indices | None) -> "Tiles":
+        if columns is None or np.array_equal(columns, np.arange(self.shape[1])):
+            return self.all_tiles
+        return Tiles(self, columns)
 
     @cached_property
     def all_tiles(self) -> "Tiles":

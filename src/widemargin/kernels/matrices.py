@@ -94,8 +94,8 @@ class KernelMatrix(ABC):
         """Return `block` for these columns, for when it will be asked for many sets of rows."""
         return lambda rows: self.block(rows, columns)
 
-    def tiles(self, columns: Indices) -> "Tiles | None":
-        """Divide these columns so that most parts of a row can be left out, if this matrix allows that."""
+    def tiles(self, columns: Indices | None) -> "Tiles | None":
+        """Divide these columns, or all, so that most of a row can be left out, if this matrix allows that."""
         return None
 
     def diagonal(self) -> Floats:

@@ -18,7 +18,7 @@ from widemargin.kernels.stored import StoredMatrix, gather
 from widemargin.solvers.kernel.layout import Layout, offsets_of
 from widemargin.threads import Team
 
-WIDEST_TILE = 2560
+WIDEST_TILE = 4096
 SHRINKING_COST = 2  # Shrinking and coming back compute a round's rows about this many times.
 
 
@@ -146,7 +146,7 @@ class _Group:
 
         # With few rows to compute, wider tiles keep each task worth its call.
         width = min(BLOCK_COLUMNS * max(BLOCK_ROWS // (len(missing.rows) + 1), 1), WIDEST_TILE)
-        return [partial(add, tile) for tile in even_slices(len(self.columns), width)]
+        return [partial(add, tile) for tile in even_slices(len(self.columns), width, in_pairs=True)]
 
     def _admit(self, rows: Indices, keep: Mask) -> Indices:
         """Return each row's slot, or -1. No row of this round is evicted, so a small cache still has hits."""

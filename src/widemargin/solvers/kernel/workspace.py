@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
 
 from widemargin.arrays import Floats, Indices, Mask, Matrix
-from widemargin.kernels import Kernel, KernelMatrix, expand
+from widemargin.kernels import Kernel, KernelMatrix
+from widemargin.kernels.expansion import Expansion
 from widemargin.kernels.local import LocalMatrix, localised
 from widemargin.kernels.stored import StoredMatrix
 from widemargin.matrix import is_better_dense
@@ -81,10 +81,10 @@ class Workspace:
             Their outputs, without the intercepts.
         """
         layout, K = self.optimiser.state.layout, self.optimiser.decomposition.K
-        in_order, positions = sparse.csr_array(coefficients)[:, layout.order], layout.position[rows]
+        expansion, positions = Expansion(coefficients, layout.position), layout.position[rows]
         if (positions < 0).any():
-            return expand(K.against(self.X[rows]), in_order, self.team)
-        return expand(K, in_order, self.team, positions)
+            return expansion(K.against(self.X[rows]), self.team)
+        return expansion(K, self.team, positions)
 
     def scoring_precision(self, solution: DualSolution, tol: float) -> str:
         """Choose the precision of the kernel values with which to score new samples.
