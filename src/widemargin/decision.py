@@ -15,7 +15,7 @@ from widemargin.arrays import Floats, Indices, Matrix, even_slices
 from widemargin.kernels import Kernel, KernelMatrix
 from widemargin.kernels.expansion import Expansion
 from widemargin.kernels.local import localised
-from widemargin.threads import Team, team_of
+from widemargin.threads import LEAST_SHARED, Team, team_of
 
 # Rows are scored in batches, so that memory does not grow with their number.
 SCORES_AT_ONCE = 2**24  # A few hundred classes make tens of thousands of machines.
@@ -100,7 +100,7 @@ class DecisionFunction(ABC):
         if transform and is_dense:
             most = min(most, TRANSFORMED_VALUES_AT_ONCE // X.shape[1])
         batches = [X] if X.shape[0] <= most else (X[rows] for rows in even_slices(X.shape[0], most + 1))
-        with self._threads(n_jobs) as team:
+        with self._threads(n_jobs, X.shape[0]) as team:
             sums = (self._sums(transform(batch) if transform else batch, team) for batch in batches)
             return np.concatenate([finish(np.add(each, self.intercept, out=each)) for each in sums])
 
@@ -111,7 +111,7 @@ class DecisionFunction(ABC):
     @abstractmethod
     def _rows_at_once(self, width: int, is_dense: bool) -> int: ...
 
-    def _threads(self, n_jobs: int | None) -> AbstractContextManager[Team]:
+    def _threads(self, n_jobs: int | None, n_rows: int) -> AbstractContextManager[Team]:
         return nullcontext(Team())
 
     def __getstate__(self) -> dict[str, Any]:
@@ -195,8 +195,10 @@ class KernelExpansion(DecisionFunction):
     def _rows_at_once(self, width: int, is_dense: bool) -> int:
         return KERNEL_ROWS_AT_ONCE
 
-    def _threads(self, n_jobs: int | None) -> AbstractContextManager[Team]:
-        return team_of(n_jobs)
+    def _threads(self, n_jobs: int | None, n_rows: int) -> AbstractContextManager[Team]:
+        # For so little work, BLAS keeps to one thread unasked.
+        is_tiny = n_rows * self.support_vectors.size < LEAST_SHARED
+        return nullcontext(Team()) if is_tiny else team_of(n_jobs)
 
     def _matrix(self, precision: str) -> KernelMatrix:
         rows = self.support_vectors if self.kernel.name == "precomputed" else None

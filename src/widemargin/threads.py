@@ -18,6 +18,8 @@ from threadpoolctl import LibController, OpenBLASController, ThreadpoolControlle
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+LEAST_SHARED = 2**18
+
 _cores = cache(cpu_count)
 
 
@@ -83,6 +85,10 @@ class Team:
 
     size: int = 1
     pool: ThreadPoolExecutor | None = None
+
+    def for_work(self, values: float) -> "Team":
+        """Return the caller alone for fewer kernel values than would repay waking a thread."""
+        return self if values >= LEAST_SHARED else Team()
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """Return the results in order. The caller works too, so a task may share out tasks of its own."""

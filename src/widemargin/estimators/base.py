@@ -83,12 +83,21 @@ class MarginEstimator(BaseEstimator):
 
     def _validated(self, X: ArrayLike, **options: Any) -> Any:
         """Return `X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
+        if options == {"reset": False} and self._is_ready(X):
+            return X
         checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
         matrix, *rest = checked if "y" in options else (checked,)
         if sparse.issparse(matrix) and not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
         return (matrix, *rest) if rest else matrix
+
+    def _is_ready(self, X: Any) -> bool:
+        """Tell if `X` can be scored as it is. scikit-learn's checks take longer than scoring a few rows."""
+        if type(X) is not np.ndarray or X.dtype not in (np.float64, np.float32) or not 0 < X.size < 2**16:
+            return False
+        is_aligned = X.shape[1:] == (self.n_features_in_,) and not hasattr(self, "feature_names_in_")
+        return is_aligned and bool(np.isfinite(X).all())
 
     def _weights(self, sample_weight: ArrayLike | None, X: Matrix) -> Floats:
         return checked_weights(sample_weight, X)

@@ -39,6 +39,8 @@ class SparseRows:
 
     def products(self, other: "SparseRows") -> Floats:
         """self @ other.T, as a dense array."""
+        if 8 * len(other.starts) < min(len(self.starts), WIDEST_PANEL):  # A few rows make the smaller table.
+            return np.ascontiguousarray(other.products(self).T)
         count, dtype = len(self.starts), self.values.dtype
         lines = min(int((self.stops - self.starts).sum()), self.width) + 1
         panel = VECTOR * max(min(WIDEST_PANEL, count + VECTOR - 1, LARGEST_TABLE // lines) // VECTOR, 1)

@@ -97,7 +97,9 @@ class RowCache:
                 terms = Terms.grouped(rows[own], targets[first:last], changes[own])
                 is_kept = np.logical_or.reduceat(keep[own], terms.spans[:, 0])
                 tasks += group.plan(terms, is_kept, Sums(values, new_mass[edge:]), team)
-        team.map(lambda task: task(), tasks)
+        team.for_work(targets.size * len(self.columns) / len(self.groups) * self.K.cost).map(
+            lambda task: task(), tasks
+        )
         outputs[self.entries] = values
         outputs[later] = outputs[originals]
         if mass is not None:

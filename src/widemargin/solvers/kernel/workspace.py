@@ -171,7 +171,8 @@ class Optimiser:
             return
         start = self.layout.place(problem.start)
         old, new = (machines.reduce(np.abs(each), np.maximum) for each in (beta, start))
-        factors = np.divide(new, old, np.zeros(len(old)), where=old > 0)
+        # A far smaller point may be mere rounding, which scaling would magnify.
+        factors = np.divide(new, old, np.zeros(len(old)), where=old > 1e-6 * new)
         each = machines.repeat(factors)
         state.outputs *= each
         state.exact_beta *= each
