@@ -72,13 +72,13 @@ class Report:
             self.add("Classes", ", ".join(shown[:12]) + ", ..." * (len(shown) > 12), classes=classes)
         return samples
 
-    def add_scores(self, summary: dict[str, Any], majority: float) -> None:
+    def add_scores(self, summary: dict[str, Any], samples: "Samples") -> None:
         """Held-out scores, from `fitting.summarise`, beside the score of a constant answer."""
         folds, titles = summary["folds"], metrics_of(summary)
         how = f"nested cross-validation, {folds} folds" if folds > 1 else "left out of training and tuning"
         self.add("Held out", f"{summary['samples']:,} samples: {how}", held_out=summary)
         if "accuracy" in titles:
-            self.facts["majority"] = majority
+            majority = self.facts["majority"] = samples.majority
             baselines = {"accuracy": f"; the commonest class alone gives {majority:.3f}"}
         else:
             baselines = {"rmse": f"; the mean alone gives {amount(summary['rmse_of_mean'])}"}

@@ -55,7 +55,7 @@ def cv(
         report.add("Method", ", ".join([*names, *settings_text(settings)]), method=wins[0][0])
         converged = sum(fold["converged"] for fold in each)
         report.add("Certificate", f"the fits of {converged} of {len(each)} folds converged", folds=each)
-        report.add_scores(fitting.summarise(evaluation), samples.majority)
+        report.add_scores(fitting.summarise(evaluation), samples)
         if page:
             from widemargin.evidence.pages import assessment
 

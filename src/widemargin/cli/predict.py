@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from widemargin.modelling.model import Model
 
 MOST_LABELS = 10  # by which the novel rows are counted
-TARGET_DIGITS = 10  # A target such as a date or a latitude differs only in its later digits.
+SCORE_DIGITS, TARGET_DIGITS = 6, 10  # Targets such as dates or latitudes differ only in their later digits.
 
 
 def _threshold(context: click.Context, option: click.Parameter, text: str | None) -> "Threshold | None":
@@ -113,15 +113,14 @@ def predict(
             _add_errors(report, samples.labels, calls.scores)
         elif samples.labels is not None:
             _add_accuracy(report, samples.labels, list(map(str, model.classes)), calls.codes)
-        is_json = as_json and not output
-        text = "" if is_json else csv_text(table, TARGET_DIGITS) if is_regression else csv_text(table)
+        digits = TARGET_DIGITS if is_regression else SCORE_DIGITS
         if output:
-            write_text(output, text)
+            write_text(output, csv_text(table, digits))
             report.add("Saved", str(output), output=str(output))
-        elif is_json:
+        elif as_json:
             report.facts["predictions"] = table.to_dict("records")
     if not output and not as_json:
-        print_whole(text.encode())
+        print_whole(csv_text(table, digits).encode())
 
 
 def _table(model: "Model", calls: "Calls", ids: "np.ndarray | None") -> "pd.DataFrame":

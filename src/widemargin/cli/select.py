@@ -125,7 +125,7 @@ def _add_results(report: Report, found: "Selection", chosen: "pd.DataFrame", cha
 
     classes, scores = found.samples.classes, summarise(found.evaluation)
     report.add_fit("lq", found.parameters, found.certificate)
-    report.add_scores(scores, found.samples.majority)
+    report.add_scores(scores, found.samples)
     balanced = scores["balanced_accuracy"]
     if chance:
         count, top = len(chance.scores), float(chance.frequencies.max())

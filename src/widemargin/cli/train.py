@@ -53,7 +53,7 @@ def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **
         elif samples.task == "novelty":
             _add_false_alarms(report, held_out)
         else:
-            report.add_scores(held_out, samples.majority)
+            report.add_scores(held_out, samples)
         if model.sigmoids:
             add_calling_rule(report, model)
         report.add("Saved", str(output), output=str(output))

@@ -119,9 +119,7 @@ class Samples:
 
     @property
     def majority(self) -> float:
-        """What a constant answer scores: the share of the commonest class, or the RMSE of the mean."""
-        if self.task == "regress":
-            return float(self.y.std())
+        """The share of the commonest class."""
         return float(np.bincount(self.y).max() / len(self.y))
 
 
