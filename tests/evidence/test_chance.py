@@ -72,6 +72,14 @@ def test_a_features_p_value_sets_its_f_statistic_against_each_shuffles_greatest(
     assert len(set(wanted)) > 5
 
 
+@pytest.mark.parametrize(
+    ("reached", "is_weak", "is_noise"), [(0, False, False), (4, True, False), (5, False, True)]
+)
+def test_the_verdict_follows_how_many_of_99_shuffles_did_as_well(reached, is_weak, is_noise):
+    found = chance.Chance(0.7, np.where(np.arange(99) < reached, 0.7, 0.5), np.empty(0), np.empty(0))
+    assert (found.p_value, found.is_weak, found.is_noise) == ((reached + 1) / 100, is_weak, is_noise)
+
+
 def test_on_noise_the_real_labels_rank_like_any_shuffle():
     """With four shuffles the level is a fifth. benchmarks/evidence.py measures it at a twentieth."""
     p_values = []

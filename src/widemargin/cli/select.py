@@ -57,7 +57,7 @@ def select(
     """Rank the features that tell the classes apart.
 
     The Lq SVM selects them. Each comes with its weight and the share of resamples that select it too, and the
-    score comes from selecting afresh inside each fold. --report tests the list against shuffled labels.
+    score comes from selecting afresh inside each fold. To test the list, give --report or --permutations.
 
     \b
     Examples:
@@ -130,6 +130,7 @@ def _add_results(report: Report, found: "Selection", chosen: "pd.DataFrame", cha
     if chance:
         count, top = len(chance.scores), float(chance.frequencies.max())
         verdict = "this list cannot be told from noise" if chance.is_noise else "better than chance"
+        verdict += ", but only just" * chance.is_weak
         test = {"p_value": chance.p_value, "permutations": count, "highest_shuffled_frequency": top}
         text = f"p = {chance.p_value:.3f} from {count} shuffles: {verdict}"
         report.add("Permutation test", text, permutation_test=test)
@@ -149,6 +150,6 @@ def _add_results(report: Report, found: "Selection", chosen: "pd.DataFrame", cha
     report.lines += ["", text_table([list(map(plain, chosen.columns)), *rows], left=2), ""]
     if not chance:
         report.lines += [
-            "Noise can reach high frequencies too. --report tests the list against shuffled labels.",
+            "Noise can reach high frequencies too. To test the list, give --report or --permutations.",
             "",
         ]

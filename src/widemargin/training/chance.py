@@ -52,6 +52,11 @@ class Chance:
     def is_noise(self) -> bool:
         return self.p_value > LEVEL
 
+    @property
+    def is_weak(self) -> bool:
+        """Whether it passes so narrowly that some shuffle did as well."""
+        return not self.is_noise and self.p_value > max(0.01, 1 / (1 + len(self.scores)))
+
 
 def p_values(observed: Floats, shuffled: Floats) -> Floats:
     """For each observed value, the share of all runs, its own included, that reach it."""
