@@ -10,7 +10,7 @@ from widemargin.evidence.drawing import SQUARE, short
 from widemargin.modelling.folds import stratified_sample
 from widemargin.reporting import style
 from widemargin.training.chance import Chance
-from widemargin.training.selection import Selection
+from widemargin.training.selection import SIZES, Selection
 
 MOST_WEIGHTS, MOST_MAPPED, MOST_SAMPLES = 30, 60, 1_000
 DIVERGING = "RdBu_r"
@@ -78,7 +78,8 @@ def sizes(scores: pd.DataFrame, chosen: int, guessing: float) -> Figure:
     if chosen:
         axes.axvline(chosen, color=style.VERMILION, linewidth=1)
     axes.set(xscale="log", ylim=(0, 1.02), xlabel="Number of features", ylabel="Held-out balanced accuracy")
-    axes.set_xticks(scores.index, list(map(str, scores.index)))
+    ticks = [size for size in SIZES if size <= scores.index.max()]
+    axes.set_xticks(ticks, list(map(str, ticks)))
     axes.minorticks_off()
     return figure
 
