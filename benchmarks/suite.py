@@ -8,6 +8,7 @@ from pathlib import Path
 PARTS = [
     "kernel_svm",
     "kernel_search",
+    "drop_in",
     "lp_svm",
     "lq_svm",
     "linear_svm",

@@ -83,3 +83,14 @@ def test_a_score_of_probabilities_is_refused_before_any_fit(search):
 )
 def test_a_count_stands_for_a_grid(search):
     assert len(search.fit(*make_classification(40, random_state=0)).cv_results_["params"]) == 5
+
+
+def test_the_best_estimator_is_the_plain_one_with_the_final_fit(search):
+    X, y = make_classification(60, 6, n_informative=4, n_classes=3, random_state=0)
+    assert not hasattr(search, "best_estimator_")
+    best = search.set_params(class_weight={0: 3}).fit(X, y).best_estimator_
+    assert type(best).__name__ + "CV" == type(search).__name__
+    assert search.best_params_.items() <= best.get_params().items()
+    assert not hasattr(best, "cv_results_")
+    assert_allclose(best.decision_function(X), search.decision_function(X), rtol=0)
+    assert_allclose(clone(best).fit(X, y).decision_function(X), search.decision_function(X), atol=1e-6)

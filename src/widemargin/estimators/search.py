@@ -211,5 +211,6 @@ def checked_grid(name: str, values: Any, finite: bool = True, with_zero: bool = 
     if not (
         len(grid) and (grid >= 0 if with_zero else grid > 0).all() and (np.isfinite(grid).all() or not finite)
     ):
-        raise ValueError(f"{name} must be a list of positive numbers; got {values!r}.")
+        kind = "numbers that are not negative" if with_zero else "positive numbers"
+        raise ValueError(f"{name} must be a list of {kind}; got {values!r}.")
     return grid

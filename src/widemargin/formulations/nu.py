@@ -11,7 +11,7 @@ solution is piecewise linear in the multiplier, so that point is soon optimal.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 from widemargin.arrays import Floats, Mask
 from widemargin.formulations import soft_margin
 from widemargin.formulations.examples import Examples
-from widemargin.formulations.one_class import filled
+from widemargin.formulations.margins import fields_of
 from widemargin.formulations.regression import Tubes, epsilon_insensitive, explaining_divergence
 from widemargin.solvers.kernel import DualProblem, DualSolution, Machines, Workspace, solve
 
@@ -30,6 +30,17 @@ TRIAL_TOL, LEAST_TRIAL_TOL, AIM = 1 / 4, 1 / 64, 0.7  # These are shares of the 
 LEAST_MARGIN = 1e-7  # A rho under this share of the kernel's typical value is taken for zero.
 SAME_SUM = 1e-12
 NO_STEPS = -1  # With this limit, the solver only verifies its start.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NuSolution(DualSolution):
+    """A point at a fixed multiplier. Its `imbalance` is the share by which sum |beta| misses its value."""
+
+    imbalance: Floats
+
+    @property
+    def violation(self) -> Floats:
+        return np.maximum(self.pair_violation, self.imbalance)
 
 
 def classify(examples: Examples, nu: float, workspace: Workspace, tol: float) -> tuple[DualSolution, Floats]:
@@ -145,7 +156,9 @@ class _Search(NamedTuple):
             trial = np.where(goes_on, np.where(has_bracket, inside, outside), best.multiplier)
             # In a bracket this narrow, only the trials' own inaccuracy stands in the way.
             share = np.where(np.abs(width) < tols, np.maximum(share / 2, LEAST_TRIAL_TOL), share)
-        return self._verified(best, start, best.multiplier >= highest, tolerance)
+        return self._verified(
+            best, start, (best.excess < 0) & (best.multiplier >= highest) & ~has_bracket, tolerance
+        )
 
     def _stride(self, excess: Floats) -> Floats:
         """Return the factor that would overshoot a little if the sum grew as the multiplier's cube root."""
@@ -154,29 +167,18 @@ class _Search(NamedTuple):
         return np.clip(wanted, 1 / STRIDE, STRIDE)
 
     def _verified(
-        self, best: _End, start: Floats, is_highest: Mask, tolerance: Callable[[Floats], Floats]
-    ) -> tuple[DualSolution, Floats]:
-        """Certify a point that has the right sum, so that a search that fell short is seen to."""
-        workspace, multiplier = self.workspace, best.multiplier
-        if (is_highest & (best.excess < 0)).all():  # Even a tube of no width needs less than nu allows.
-            problem = replace(self.pose(0 * multiplier), start=start)
-            return solve(problem, workspace, tolerance(multiplier), resume=True), 0 * multiplier
-        problem = self.pose(multiplier)
-        for m in np.flatnonzero(np.abs(best.excess) > SAME_SUM * self.total).tolist():
-            own, factor = problem.machines[m], self.total[m] / (self.total[m] + max(best.excess[m], 0.0))
-            start[own] *= factor
-            multiplier[m] *= factor if multiplier[m] > 0 else 1.0  # A classifier then keeps its function.
-            for side in (1.0, -1.0):
-                room = np.where(
-                    self.signs[own] == side, (problem.high - problem.low)[own] - side * start[own], 0
-                )
-                start[own] += side * filled(room, -best.excess[m] / 2)
-        problem = replace(self.pose(multiplier), start=np.clip(start, problem.low, problem.high))
-        max_steps, workspace.max_steps = workspace.max_steps, NO_STEPS
+        self, best: _End, start: Floats, needs_less: Mask, tolerance: Callable[[Floats], Floats]
+    ) -> tuple[NuSolution, Floats]:
+        workspace, tols = self.workspace, tolerance(best.multiplier)
+        if needs_less.all():  # Even a tube of no width needs less than nu allows.
+            point = solve(replace(self.pose(0 * best.multiplier), start=start), workspace, tols, resume=True)
+            return NuSolution(**fields_of(point), imbalance=np.zeros(len(tols))), 0 * best.multiplier
+        max_steps, workspace.max_steps = workspace.max_steps, NO_STEPS  # A step would change the sum.
         try:
-            return solve(problem, workspace, tolerance(multiplier), resume=True), multiplier
+            point = solve(replace(self.pose(best.multiplier), start=start), workspace, tols, resume=True)
         finally:
             workspace.max_steps = max_steps
+        return NuSolution(**fields_of(point), imbalance=np.abs(best.excess) / self.total), best.multiplier
 
 
 def _root(below: Floats, above: Floats) -> Floats:

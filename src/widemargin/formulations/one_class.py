@@ -15,16 +15,11 @@ from widemargin.solvers.kernel import DualProblem, DualSolution, Machines, Works
 CLEARANCE = 1e-3  # The boundary moves out by no more than this share of an output.
 
 
-def filled(limits: Floats, total: float) -> Floats:
-    """Return values that sum to `total`, of which the first are at their limits and the last are zero."""
-    return np.clip(total - (limits.cumsum() - limits), 0.0, limits)
-
-
 def train(weights: Floats, nu: float, workspace: Workspace, tol: float) -> DualSolution:
     """Solve for the rows of the workspace's data whose weights are above zero."""
     rows = np.flatnonzero(weights)
     zeros, limits = np.zeros(len(rows)), weights[rows]
-    start = filled(limits, nu * limits.sum())
+    start = np.clip(nu * limits.sum() - (limits.cumsum() - limits), 0.0, limits)
     solution = solve(
         DualProblem(rows, zeros, zeros, limits, zeros, start, Machines([len(rows)])), workspace, tol
     )
