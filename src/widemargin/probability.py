@@ -7,7 +7,6 @@ from math import isqrt
 
 import numpy as np
 from numba import njit
-from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_expit, softmax
 
 from widemargin.arrays import Floats, Indices, Mask, even_slices
@@ -125,6 +124,8 @@ class Sigmoids:
         """
         if len(self.slope) == 1 or not len(codes):
             return self
+        from scipy.optimize import minimize_scalar  # It is slow to import, and scoring does without it.
+
         doubt = 1 / (len(codes) + 2)  # As with Platt's targets, even a sample without errors leaves some.
 
         def times(log_factor: float) -> "Sigmoids":

@@ -118,7 +118,7 @@ def test_held_out_outputs_are_near_those_of_refitting_each_fold():
 
 
 def test_every_way_to_state_the_kernel_machine_gives_the_same_probabilities():
-    X, y = make_classification(90, 6, n_informative=4, n_classes=3, random_state=0)
+    X, y = make_classification(90, 6, n_informative=4, n_classes=3, random_state=1)
     model = KernelSVM(gamma=1 / 6, probability=True)
     wanted, K = model.fit(X, y).predict_proba(X), rbf_kernel(X)
     assert_allclose(

@@ -70,7 +70,8 @@ class KernelClassifier(KernelMachine, ProbabilityMixin):
         place[sample] = np.arange(len(sample))
         for solution in solutions:
             with team_of(self.n_jobs) as team:
-                outputs = held_out_outputs(solution, folds, self._workspace(data.X, kernel, team, N_FOLDS))
+                workspace = self._workspace(data.X, kernel, team, N_FOLDS)
+                outputs = held_out_outputs(solution, folds, workspace, self.precision_)
             rows, parts = solution.problem.rows, solution.problem.machines
             sampled = np.flatnonzero(place[rows] >= 0)
             on_sample[place[rows[sampled]], len(machines) + parts.owners(sampled)] = outputs[sampled]

@@ -12,9 +12,10 @@ from widemargin.arrays import Floats, Matrix
 from widemargin.estimators.dual import ADVICE
 from widemargin.estimators.kernel import KernelClassifier, KernelSVM
 from widemargin.estimators.kernel_search import KernelSearch, Result, spread
-from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.machines import Split, TrainingSet
 from widemargin.estimators.parameters import Constraints
-from widemargin.estimators.search import GridSearchMixin, Split, checked_grid, fitted_sigmoids, is_count
+from widemargin.estimators.probabilities import fitted_sigmoids
+from widemargin.estimators.search import GridSearchMixin, checked_grid, is_count
 from widemargin.formulations import LOSSES, Examples
 from widemargin.kernels import Kernel
 

@@ -11,10 +11,9 @@ from widemargin.arrays import Floats, Indices
 from widemargin.decision import LinearFunction
 from widemargin.errors import DegenerateModelWarning
 from widemargin.estimators.base import CALLER, MarginClassifier, MarginEstimator
-from widemargin.estimators.machines import Machine, TrainingSet
+from widemargin.estimators.machines import Machine, Split, TrainingSet
 from widemargin.estimators.parameters import POSITIVE_OR_INFINITE, Constraints, one_of
-from widemargin.estimators.probabilities import ProbabilityMixin
-from widemargin.estimators.search import Split, fitted_sigmoids
+from widemargin.estimators.probabilities import ProbabilityMixin, fitted_sigmoids
 from widemargin.solvers.linear import Bracket, Problem, Rows, Solution, Watch, solve
 from widemargin.threads import blas_threads, stop_if_abandoned, team_of, thread_count
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from widemargin.arrays import column_moments
 from widemargin.estimators.linear import ADVICE, BaseLinearSVM, LinearSVM
-from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.machines import Split, TrainingSet
 from widemargin.estimators.parameters import Constraints
-from widemargin.estimators.probabilities import ProbabilityMixin
-from widemargin.estimators.search import GRID, GridSearchMixin, Split, checked_grid, fitted_sigmoids, is_count
+from widemargin.estimators.probabilities import ProbabilityMixin, fitted_sigmoids
+from widemargin.estimators.search import GRID, GridSearchMixin, checked_grid, is_count
 from widemargin.solvers.linear import Rows
 
 N_CS = 10

@@ -102,3 +102,11 @@ class TrainingSet:
             machine(np.sort(np.concatenate([members[negative], members[positive]])), positive)
             for negative, positive in combinations(range(self.n_classes), 2)
         ]
+
+
+class Split(NamedTuple):
+    """One fold: the data with weight on its training rows alone, and the rows that are held out."""
+
+    train: TrainingSet
+    test: Indices
+    has_class: Mask

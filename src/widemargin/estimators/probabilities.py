@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from widemargin.arrays import Floats, Indices
 from widemargin.estimators.base import MarginClassifier
+from widemargin.estimators.machines import Split, TrainingSet
 from widemargin.estimators.parameters import Constraints
 from widemargin.probability import Sigmoids
 
@@ -77,3 +78,11 @@ class ProbabilityMixin(MarginClassifier):
         folds = np.empty(len(strata), np.int64)
         folds[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(strata)) % N_FOLDS
         return folds
+
+
+def fitted_sigmoids(data: TrainingSet, splits: list[Split], outputs: Floats, multiclass: str) -> Sigmoids:
+    """Fit the sigmoids to the folds' held-out outputs (rows x machines), which are laid end to end."""
+    rows = np.concatenate([split.test for split in splits])
+    return Sigmoids.fit(
+        outputs, data.codes[rows], multiclass, None if data.copies is None else data.copies[rows]
+    )

@@ -6,7 +6,7 @@ Each CV estimator computes the held-out outputs in its own way, sharing what wor
 import warnings
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,24 +18,15 @@ from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from widemargin.arrays import Floats, Indices, Mask
+from widemargin.arrays import Floats, Indices
 from widemargin.decision import class_scores, winners
 from widemargin.estimators.base import CALLER, MarginClassifier, MarginEstimator
-from widemargin.estimators.machines import TrainingSet
+from widemargin.estimators.machines import Split, TrainingSet
 from widemargin.estimators.parameters import COUNT, Constraints, accepts_weights, needs_probabilities, one_of
-from widemargin.probability import Sigmoids
 
 Fold = tuple[Indices, Indices]
 DEFAULT_FOLDS = 5
 GRID = [COUNT, "array-like", None]
-
-
-class Split(NamedTuple):
-    """One fold: the data with weight on its training rows alone, and the rows that are held out."""
-
-    train: TrainingSet
-    test: Indices
-    has_class: Mask
 
 
 class SearchMixin(MarginEstimator):
@@ -170,14 +161,6 @@ class GridSearchMixin(SearchMixin, MarginClassifier):
         if self.scoring in (None, "accuracy"):  # scikit-learn's scorer can take longer than a warm fit.
             return float(np.average(winners(decisions) == data.label_codes[rows], weights=weights))
         return self._scored(_Answers(data.classes, decisions), rows, data.labels, weights)
-
-
-def fitted_sigmoids(data: TrainingSet, splits: list[Split], outputs: Floats, multiclass: str) -> Sigmoids:
-    """Fit the sigmoids to the folds' held-out outputs (rows x machines), which are laid end to end."""
-    rows = np.concatenate([split.test for split in splits])
-    return Sigmoids.fit(
-        outputs, data.codes[rows], multiclass, None if data.copies is None else data.copies[rows]
-    )
 
 
 class _Answers(ClassifierMixin, BaseEstimator):

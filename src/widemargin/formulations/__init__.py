@@ -3,8 +3,12 @@
 examples        `Examples`: the labelled samples of some two-class machines.
 soft_margin     The hinge, its square and the hard margin.
 squared_sum     Cortes & Vapnik's square of the sum of slacks.
-margins         What those share: warm starts along a path, and the finish of a nearly hard margin.
-general         The same problems by the paper's way: stated in Pyomo and solved by HiGHS.
+regression      The epsilon-insensitive loss, and `Tubes`: its two variables for each sample.
+one_class       The machine that finds where samples are dense.
+nu              The classifier and the regression whose C or epsilon follows from nu.
+held_out        A classifier's outputs on its own samples, had it not seen them.
+margins         What the classifiers share: warm starts along a path, and the finish of a nearly hard margin.
+general         The classifiers by the paper's way: stated in Pyomo and solved by HiGHS.
 """
 
 from collections.abc import Callable

@@ -9,16 +9,22 @@ import numpy as np
 
 from widemargin.arrays import Floats, Indices
 from widemargin.solvers.kernel import DualProblem, DualSolution, Machines, Workspace, solve
+from widemargin.solvers.kernel.state import Variables
+from widemargin.solvers.kernel.subproblem import Subproblem
 
 REACH = 0.5  # A sample may become a support vector of a fold if its margin is within this much of 1.
+MOST_NEAR = 3  # Of such samples, only the nearest are taken: this many times the support vectors in all.
 TOL = 0.1  # Outputs vary far more than this from one draw of the folds to another.
+LARGEST_BLOCK = 2048
 
 
-def held_out_outputs(solution: DualSolution, folds: Indices, workspace: Workspace) -> Floats:
+def held_out_outputs(
+    solution: DualSolution, folds: Indices, workspace: Workspace, precision: str = "float64"
+) -> Floats:
     """Return an output for each variable of a classifier's `solution`. `folds` has each sample's fold."""
     whole, outputs = solution.problem, solution.problem.linear - solution.residuals
-    near = np.flatnonzero((solution.beta != 0) | (whole.linear * outputs < 1 + REACH))
-    lengths, n_folds = np.diff(np.searchsorted(near, whole.machines.edges)), folds.max() + 1
+    by_machine = [_near_margin(solution, outputs, whole.machines[m]) for m in range(len(whole.machines))]
+    near, lengths, n_folds = np.concatenate(by_machine), np.array([*map(len, by_machine)]), folds.max() + 1
     machines, own = Machines(np.tile(lengths[lengths > 0], n_folds)), np.tile(near, n_folds)
     is_held = folds[whole.rows[own]] == np.arange(n_folds).repeat(len(near))
     # A variable that is held at zero takes no part in the fit, but the solver still keeps its output.
@@ -27,9 +33,20 @@ def held_out_outputs(solution: DualSolution, folds: Indices, workspace: Workspac
     problem = DualProblem(
         whole.rows[own], whole.linear[own], low, high, whole.ridge[own], start, machines, whole.groups
     )
-    refit = solve(problem, workspace, TOL, certify=False)
+    if lengths.max() <= min(LARGEST_BLOCK, (workspace.cache_bytes / 16) ** 0.5):
+        refit = _solved_in_blocks(problem, n_folds, workspace, precision)
+    else:
+        refit = solve(problem, workspace, TOL, certify=False)
     outputs[own[is_held]] = (problem.linear - refit.residuals)[is_held]
     return outputs
+
+
+def _near_margin(solution: DualSolution, outputs: Floats, own: slice) -> Indices:
+    """Return one machine's support vectors, and the other variables that are likeliest to become such."""
+    is_support = solution.beta[own] != 0
+    margins = np.where(is_support, -np.inf, solution.problem.linear[own] * outputs[own])
+    most = min(MOST_NEAR * np.count_nonzero(is_support), len(margins) - 1)
+    return own.start + np.flatnonzero(margins <= min(1 + REACH, np.partition(margins, most)[most]))
 
 
 def _balanced(beta: Floats, machines: Machines) -> Floats:
@@ -39,3 +56,31 @@ def _balanced(beta: Floats, machines: Machines) -> Floats:
     before = sizes.cumsum() - sizes
     before -= machines.repeat(before[machines.edges[:-1]])
     return beta - np.sign(excess) * np.clip(np.abs(excess) - before, 0.0, sizes)
+
+
+def _solved_in_blocks(
+    problem: DualProblem, n_folds: int, workspace: Workspace, precision: str
+) -> DualSolution:
+    """Solve each machine's folds as single working sets, on one kernel block.
+
+    Each pair of classes has its own samples near the margin, so whole kernel rows would be mostly unused.
+    """
+    machines, beta, outputs = problem.machines, problem.start.copy(), np.empty(len(problem.start))
+    K, count = workspace.kernel.matrix(workspace.X, None, precision, centre=True), len(machines) // n_folds
+    steps, max_steps = np.zeros(len(machines), np.int64), workspace.max_steps or np.iinfo(np.int64).max
+
+    def solve_folds(first: int) -> None:
+        rows = problem.rows[machines[first]]
+        block = K.block(rows, rows)
+        sizes = np.abs(block.diagonal(), dtype=np.float64)
+        sizes[sizes == 0] = sizes.mean() or 1.0
+        for machine in range(first, len(machines), count):
+            own = machines[machine]
+            linear, ridge = problem.linear[own], problem.ridge[own]
+            gradient = linear - block @ beta[own].astype(block.dtype) - ridge * beta[own]
+            variables = Variables(ridge, sizes, problem.low[own], problem.high[own], beta[own], gradient)
+            steps[machine] = Subproblem(block, variables).solve(TOL, 0, max_steps, scale=1.0)
+            outputs[own] = linear - gradient - ridge * beta[own]
+
+    workspace.team.map(solve_folds, range(count))
+    return DualSolution(problem, beta, outputs, np.zeros(len(beta)), steps, np.empty((0, len(machines))))
