@@ -30,6 +30,7 @@ KERNEL_MACHINES = {
 LINEAR_MACHINES = [
     ("LinearSVC", {"loss": "hinge"}),
     ("LinearSVC", {"loss": "squared_hinge"}),
+    ("LinearSVC", {"penalty": "l1"}),
     ("LinearSVR", {"loss": "epsilon_insensitive", "epsilon": 0.3}),
     ("LinearSVR", {"loss": "epsilon_insensitive"}),
     ("LinearSVR", {"loss": "squared_epsilon_insensitive", "epsilon": 0.3}),
@@ -193,11 +194,16 @@ def test_at_most_nu_of_the_training_samples_are_novel_and_a_far_one_is(nu, gamma
     assert model.predict([[50.0, 0, 0]]) == [-1]
 
 
+def is_l1(model):
+    return getattr(model, "penalty", None) == "l1"
+
+
 def linear_objective(model, X, y, weights):
     f, b = scores(model, X), np.ravel(model.intercept_)[0] / model.intercept_scaling
     errors = abs(y - f) - model.epsilon if hasattr(model, "epsilon") else 1 - (2 * y - 1) * f
     loss = np.maximum(errors, 0) ** (2 if "squared" in model.loss else 1)
-    return (np.sum(model.coef_**2) + b**2) / 2 + model.C * weights @ loss
+    w = np.append(model.coef_, b)
+    return (abs(w).sum() if is_l1(model) else w @ w / 2) + model.C * weights @ loss
 
 
 @pytest.mark.parametrize(("name", "options"), LINEAR_MACHINES)
@@ -210,7 +216,9 @@ def linear_objective(model, X, y, weights):
 def test_a_linear_machine_brackets_scikit_learns_objective(name, options, intercept, container, C, seed):
     X, y, weights = draw(name, 120, seed, n_classes=2)
     ours = getattr(svm, name)(C=C, **options, **intercept).fit(container(X), y, weights)
-    theirs = getattr(sklearn.svm, name)(**ours.get_params() | {"tol": 1e-7, "max_iter": 10**7, "dual": True})
+    theirs = getattr(sklearn.svm, name)(
+        **ours.get_params() | {"tol": 1e-7, "max_iter": 10**7, "dual": not is_l1(ours)}
+    )
     best, [stated] = linear_objective(theirs.fit(X, y, weights), X, y, weights), ours.certificate_
     assert stated.objective == pytest.approx(linear_objective(ours, X, y, weights), rel=1e-10)
     assert stated.dual_objective <= best * (1 + 1e-12)
@@ -224,6 +232,15 @@ def test_linear_svc_weighs_many_classes_as_scikit_learn_does(class_weight):
         m.LinearSVC(class_weight=class_weight, tol=1e-10).fit(X, y, weights) for m in (svm, sklearn.svm)
     )
     assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("C", [1e-4, 0.05, 1.0])
+def test_the_l1_penalty_selects_the_features_that_scikit_learn_selects(C):
+    X, y = make_classification(80, 200, n_informative=4, n_classes=3, random_state=0)
+    ours = svm.LinearSVC(penalty="l1", C=C, tol=1e-9).fit(X, y)
+    theirs = sklearn.svm.LinearSVC(penalty="l1", C=C, tol=1e-9, max_iter=10**6, random_state=0).fit(X, y)
+    assert_array_equal(ours.coef_ != 0, theirs.coef_ != 0)
+    assert_allclose(ours.coef_, theirs.coef_, atol=1e-5)
 
 
 def optimum_in_pyomo(model, X, y, s):
@@ -248,6 +265,11 @@ def optimum_in_pyomo(model, X, y, s):
         loss = sum(weight * m.slack[i] ** power for i, weight in enumerate(s.tolist()))
         loss += getattr(model, "nu", 0) * s.sum() * {"NuSVC": -m.rho, "NuSVR": m.rho}.get(name, m.b)
         norm = sum(each**2 for each in m.w.values()) + int(is_linear) * m.b**2
+        if is_l1(model):
+            m.sizes = pyo.Var(range(X.shape[1] + 1))
+            for size, each in zip(m.sizes.values(), [*m.w.values(), m.b], strict=True):
+                m.rows.add(size >= each), m.rows.add(size >= -each)
+            norm = 2 * sum(m.sizes.values())
         m.objective = pyo.Objective(expr=norm / 2 + getattr(model, "C", 1) * loss)
         return m
 

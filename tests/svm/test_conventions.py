@@ -133,7 +133,7 @@ def test_warns_at_the_caller_when_stopped_early(name, blobs):
 @pytest.mark.parametrize(
     ("estimator", "advice"),
     [
-        (svm.LinearSVC(penalty="l1"), "LqSVM"),
+        (svm.LinearSVC(penalty="l1", loss="hinge"), "squared_hinge"),
         (svm.LinearSVC(multi_class="crammer_singer"), 'multi_class="ovr"'),
         (svm.NuSVC(nu=0.9), "at most twice the smaller class's share.* 0.5"),
         (svm.SVR(kernel="linear", C=np.inf), "lower C"),

@@ -58,7 +58,7 @@ class KernelClassifier(KernelMachine, ProbabilityMixin):
 
     def _fit_sigmoids(self, data: TrainingSet, kernel: Kernel, solutions: list[DualSolution]) -> None:
         codes, machines = data.codes, list[HeldOut]()
-        folds = self._folds(2 * codes + np.bincount(self.support_, minlength=len(codes)))
+        folds = self._folds(codes)
         copies = np.ones(len(codes)) if data.copies is None else data.copies
         sample = sample_to_couple((codes >= 0) & (data.n_classes > 2), data.n_classes)
         # A machine has never seen the classes outside its pair, so its own outputs on those are held out.

@@ -71,12 +71,12 @@ class ProbabilityMixin(MarginClassifier):
     def _wants_probabilities(self) -> bool:
         return not isinstance(self.probability, str) and bool(self.probability)
 
-    def _folds(self, strata: Indices) -> Indices:
-        """Deal each stratum's rows out to the folds in a random order, by default always the same."""
+    def _folds(self, codes: Indices) -> Indices:
+        """Deal each class's rows out to the folds in a random order, by default always the same."""
         seed: Any = getattr(self, "random_state", None)
-        order = check_random_state(0 if seed is None else seed).permutation(len(strata))
-        folds = np.empty(len(strata), np.int64)
-        folds[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(strata)) % N_FOLDS
+        order = check_random_state(0 if seed is None else seed).permutation(len(codes))
+        folds = np.empty(len(codes), np.int64)
+        folds[order[np.argsort(codes[order], kind="stable")]] = np.arange(len(codes)) % N_FOLDS
         return folds
 
 

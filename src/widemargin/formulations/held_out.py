@@ -45,7 +45,7 @@ def _near_margin(solution: DualSolution, outputs: Floats, own: slice) -> Indices
     """Return one machine's support vectors, and the other variables that are likeliest to become such."""
     is_support = solution.beta[own] != 0
     margins = np.where(is_support, -np.inf, solution.problem.linear[own] * outputs[own])
-    most = min(MOST_NEAR * np.count_nonzero(is_support), len(margins) - 1)
+    most = min(MOST_NEAR * int(is_support.sum()), len(margins) - 1)
     return own.start + np.flatnonzero(margins <= min(1 + REACH, np.partition(margins, most)[most]))
 
 

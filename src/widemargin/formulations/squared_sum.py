@@ -21,6 +21,7 @@ from widemargin.formulations.margins import certified, explaining_divergence, fi
 from widemargin.solvers.kernel import DualProblem, DualSolution, Workspace, solve
 
 LONGEST_STRIDE = log(8)
+DAMPING = 0.75
 MOST_TRIALS = 300
 FIRST_TOL = 0.25
 TRIAL_TOL = 1 / 8  # A trial is solved to this share of its imbalance, which is then clear of the noise.
@@ -135,7 +136,7 @@ class _SecantSearch:
 
     def __init__(self) -> None:
         self.last: tuple[float, float] | None = None
-        self.reach = LONGEST_STRIDE
+        self.reach = self.longest = LONGEST_STRIDE
 
     def next(self, delta: float, asked: float) -> float:
         # The excess falls at least as fast as log(delta) rises.
@@ -144,6 +145,8 @@ class _SecantSearch:
             there, earlier = self.last
             slope = max((earlier - excess) / (here - there), 1.0)
             # After passing the root, stay within half of that stride. On the way to it, lengthen the stride.
-            self.reach = min(abs(here - there) * (0.5 if excess * earlier < 0 else 4.0), LONGEST_STRIDE)
+            # Where the excess is nearly a step, those two can make a cycle, which the shrinking limit breaks.
+            self.longest *= DAMPING if excess * earlier < 0 else 1.0
+            self.reach = min(abs(here - there) * (0.5 if excess * earlier < 0 else 4.0), self.longest)
         self.last = here, excess
         return exp(here + min(max(excess / slope, -self.reach), self.reach))

@@ -15,7 +15,10 @@ from widemargin.estimators.linear import ADVICE, LinearMachine
 from widemargin.estimators.machines import Machine, TrainingSet
 from widemargin.estimators.parameters import NOT_NEGATIVE, POSITIVE, Constraints, at_least, one_of
 from widemargin.solvers.certificate import Certificate, Certificates
-from widemargin.solvers.linear import Problem, Rows, solve
+from widemargin.solvers.linear import Problem, Rows, Watch, solve
+from widemargin.solvers.lq import squared_hinge
+
+Fitted = tuple[Floats, Certificate]  # The weights end with that of the constant feature.
 
 
 class BaseLinear(LinearMachine):
@@ -73,17 +76,23 @@ class BaseLinear(LinearMachine):
             return sparse.hstack([X, sparse.csr_array(constant)], format="csr")
         return np.hstack([X, constant])
 
-    def _train(self, rows: Rows, problems: list[Problem]) -> None:
-        limit = max(self.max_iter, 1)
-        solutions = self._each(rows, lambda each, watch: solve(each, self.tol, limit, watch=watch), problems)
-        coef, intercept = (
-            rows.columns.widen(np.array([each.w for each in solutions])),
-            np.zeros(len(problems)),
-        )
+    @property
+    def _max_iter(self) -> int:
+        return max(self.max_iter, 1)
+
+    def _solved(self, rows: Rows, problems: list[Problem]) -> list[Fitted]:
+        def work(problem: Problem, watch: Watch) -> Fitted:
+            solution = solve(problem, self.tol, self._max_iter, watch=watch)
+            return solution.w, solution.certificate
+
+        return self._each(rows, work, problems)
+
+    def _keep(self, rows: Rows, machines: list[Fitted]) -> None:
+        coef, intercept = rows.columns.widen(np.array([w for w, _ in machines])), np.zeros(len(machines))
         if self.fit_intercept:
             coef, intercept = coef[:, :-1].copy(), coef[:, -1] * self.intercept_scaling
         function = LinearFunction(coef=coef, intercept=intercept)
-        self._set_fitted(function, [each.certificate for each in solutions], ADVICE, stacklevel=CALLER + 1)
+        self._set_fitted(function, [each for _, each in machines], ADVICE, stacklevel=CALLER + 1)
 
     def _iterations(self) -> int:
         return max(machine.n_iter for machine in self.certificate_)
@@ -98,8 +107,8 @@ class LinearSVC(BaseLinear, MarginClassifier, SparseCoefMixin):
 
     Parameters
     ----------
-    penalty : {"l2"}, default="l2"
-        "l1" raises an error. `LqSVM(q=1)` selects features with that penalty.
+    penalty : {"l2", "l1"}, default="l2"
+        "l1" has |w|_1 + |b / intercept_scaling| in place of the squares, and so sets weights to zero.
     loss : {"squared_hinge", "hinge"}, default="squared_hinge"
         The sum of the slacks' squares, or of the slacks.
     dual : "auto" or bool, default="auto"
@@ -179,14 +188,21 @@ class LinearSVC(BaseLinear, MarginClassifier, SparseCoefMixin):
         self.max_iter = max_iter
 
     def _fit(self, data: TrainingSet) -> None:
-        if self.penalty == "l1":
-            raise ValueError(
-                'penalty="l1" is not implemented. To select features, use widemargin.LqSVM(q=1).'
-            )
+        if self.penalty == "l1" and self.loss == "hinge":
+            raise ValueError('penalty="l1" is implemented only for loss="squared_hinge".')
         if self.multi_class != "ovr":
             raise ValueError('multi_class="crammer_singer" is not implemented. Use multi_class="ovr".')
         rows = Rows.of(self._extended(data.X))
-        self._train(rows, [self._problem(rows, machine, data) for machine in data.machines("ovr")])
+        problems = [self._problem(rows, machine, data) for machine in data.machines("ovr")]
+        self._keep(rows, (self._solved if self.penalty == "l2" else self._solved_with_l1)(rows, problems))
+
+    def _solved_with_l1(self, rows: Rows, problems: list[Problem]) -> list[Fitted]:
+        X = rows.values.astype(np.float64, copy=False)
+
+        def work(problem: Problem, watch: Watch) -> Fitted:
+            return squared_hinge.solve(X, problem.y, self.C * problem.weights, self.tol, self._max_iter)
+
+        return self._each(rows, work, problems)
 
     def _problem(self, rows: Rows, machine: Machine, data: TrainingSet) -> Problem:
         signs, weights = machine.over_all(rows.n)
@@ -274,4 +290,5 @@ class LinearSVR(BaseLinear, MarginRegressor):
         twice, signs = np.tile(np.arange(len(y)), 2), np.repeat([1.0, -1.0], len(y))
         rows, targets = Rows.of(self._extended(X)[twice]), signs * y[twice] - self.epsilon
         loss = "hinge" if self.loss == "epsilon_insensitive" else "squared_hinge"
-        self._train(rows, [Problem(rows, signs, weights[twice], self.C, loss, False, targets)])
+        problem = Problem(rows, signs, weights[twice], self.C, loss, False, targets)
+        self._keep(rows, self._solved(rows, [problem]))
