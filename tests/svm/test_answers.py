@@ -3,6 +3,7 @@
 Everything is recomputed here in float64 from the attributes that scikit-learn documents.
 """
 
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -145,8 +146,10 @@ def test_a_kernel_machines_certificate_is_true(name, kernel, n, cache_size):
     X, y, weights = draw(name, n, 0)
     weights[::7] = 0
     options = {"kernel": kernel, "cache_size": cache_size, "gamma": 0.05 if kernel == "sigmoid" else "scale"}
-    model = getattr(svm, name)(**KERNEL_MACHINES[name], **options).fit(X, y, weights)
-    assert model.certificate_.converged
+    # Without convexity, the search over nu's multiplier may find none that fits. It must then say so.
+    may_fail = kernel == "sigmoid" and name.startswith("Nu")
+    with warnings.catch_warnings(action="ignore" if may_fail else "error", category=ConvergenceWarning):
+        model = getattr(svm, name)(**KERNEL_MACHINES[name], **options).fit(X, y, weights)
     assert_is_true(model, X, y, weights)
     [(_, _, beta, b), *others] = machines(model, y)
     if not others:

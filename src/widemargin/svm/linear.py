@@ -61,6 +61,8 @@ class BaseLinear(LinearMachine):
     def _assign(self, name: str, values: Floats) -> None:
         if not hasattr(self, "function_"):  # A model can be built from stored weights.
             self.function_ = LinearFunction(coef=np.empty(0), intercept=np.zeros(len(values)))
+        if name == "coef":
+            self.n_features_in_ = values.shape[1]
         if not np.array_equal(values, getattr(self.function_, name)):
             changes: dict[str, Any] = {name: np.array(values, np.float64)}
             self.function_ = replace(self.function_, **changes)

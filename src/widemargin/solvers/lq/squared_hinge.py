@@ -47,8 +47,8 @@ def _step(X: Matrix, y: Floats, costs: Floats, w: Floats, tol: float) -> tuple[F
 
     margins = y * (X @ w)
     lasso = _lasso(X, y, costs * (margins < 1), w, tol)
-    reached, here = y * (X @ lasso), along(0.0)
-    best = minimize_scalar(along, bounds=(0, 1), options={"xatol": 1e-9})
+    reached = y * (X @ lasso)
+    here, best = along(0.0), minimize_scalar(along, bounds=(0, 1), options={"xatol": 1e-9})
     # Only the full step keeps the lasso's zeros, so it is preferred if it gains nearly as much.
     if along(1.0) - best.fun <= 0.1 * (here - best.fun) + 1e-15 * here:
         return lasso, reached
