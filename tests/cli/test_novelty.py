@@ -8,7 +8,7 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.svm import OneClassSVM
 
 from widemargin import load_model
-from widemargin.training import novelty, tuned
+from widemargin.training import tuned
 
 pytestmark = pytest.mark.filterwarnings("ignore::widemargin.errors.InputWarning")
 
@@ -49,8 +49,7 @@ def test_without_scaling_it_is_libsvms_model_and_labels_are_no_features(run):
 
 
 def test_a_fit_that_would_take_too_long_is_made_on_a_sample(run, monkeypatch):
-    for module in (novelty, tuned):
-        monkeypatch.setattr(module, "KERNEL_WORK", 2e3)
+    monkeypatch.setattr(tuned, "KERNEL_WORK", 2e3)
     readings(1000, 0).to_csv("a.csv", index=False)
     assert any(
         "fitted to a sample" in note for note in run("train a.csv --task novelty -o m --json")["notes"]

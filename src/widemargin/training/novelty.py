@@ -14,7 +14,7 @@ from widemargin.readers.schema import Samples
 from widemargin.training.fitting import note_sample, progress, require_room
 from widemargin.training.methods import DETECTORS, build
 from widemargin.training.recipe import Recipe
-from widemargin.training.tuned import KERNEL_WORK, MOST_NESTED, affordable_rows
+from widemargin.training.tuned import MOST_NESTED, affordable
 
 CLASSES = ["novel", "usual"]  # The score is above 0 for the later one, as with any two classes.
 
@@ -55,6 +55,6 @@ def _fitted(X: Matrix, recipe: Recipe, settings: dict[str, Any]) -> tuple[Scaler
     # Far values are what is being looked for, so none is clipped.
     scaler = Scaler.of(learnt.fill_, learnt.offset_, learnt.scale_)
     X, estimator = scaler.transform(X), build(DETECTORS["kernel"].estimator, settings)
-    if recipe.method == "auto" and X.shape[0] ** 2 > KERNEL_WORK:
-        X = X[affordable_rows(estimator, X, np.zeros(X.shape[0], int), recipe.seed)]
+    if recipe.method == "auto":
+        X, _ = affordable(estimator, X, np.zeros(X.shape[0], int), recipe.seed)
     return scaler, estimator.fit(X)

@@ -12,7 +12,7 @@ from widemargin.arrays import Floats, Indices, Matrix
 from widemargin.modelling.folds import Splitter, stratified_sample
 from widemargin.training.calibration import calibrated
 from widemargin.training.methods import build
-from widemargin.training.tuning import Choice, Tuner
+from widemargin.training.tuning import Choice, Tuner, effort
 
 # Rows times support vectors in the largest kernel fit that is made unasked: a few minutes' work.
 KERNEL_WORK = 1e10
@@ -65,9 +65,8 @@ class TunedEstimator(BaseEstimator):
         estimator = build(tuner.methods[self.method_].estimator, tuner.fixed | self.best_params_)
         if len(self.methods) > 1:
             self.best_params_ = {"method": self.method_, **self.best_params_}
-        if self.may_sample and self.method_ == "kernel" and len(y) ** 2 > KERNEL_WORK:
-            sample = affordable_rows(estimator, X, y, self.cv.seed)
-            X, y = X[sample], y[sample]
+        if self.may_sample and self.method_ == "kernel":
+            X, y = affordable(estimator, X, y, self.cv.seed)
         self.estimator_, self.n_rows_ = estimator.fit(X, y, sample_weight), len(y)
         self.certificate_ = estimator.certificate_
 
@@ -135,8 +134,11 @@ def _choose(tuner: Tuner) -> Choice | None:
     return kernel if kernel.beats(tuner.validate(linear)) else linear
 
 
-def affordable_rows(estimator: Any, X: Matrix, y: Any, seed: int) -> Indices:
-    """The rows of the largest sample to which a kernel machine is fitted unasked."""
+def affordable(estimator: Any, X: Matrix, y: np.ndarray, seed: int) -> tuple[Matrix, np.ndarray]:
+    """The data, or else its largest sample to which a kernel machine is fitted unasked."""
+    if len(y) ** 2 <= (work := KERNEL_WORK / effort(y)):
+        return X, y
     pilot = stratified_sample(y, PILOT_ROWS, seed)
     share = max(len(estimator.fit(X[pilot], y[pilot]).support_), 1) / len(pilot)
-    return stratified_sample(y, int(np.sqrt(KERNEL_WORK / share)), seed)
+    sample = stratified_sample(y, int(np.sqrt(work / share)), seed)
+    return X[sample], y[sample]

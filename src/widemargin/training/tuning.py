@@ -27,7 +27,7 @@ MOVES = ({"gamma": 2}, {"C": 3}, {"gamma": 1 / 2}, {"C": 1 / 3}, {"epsilon": 1 /
 SCANNING_C = 10.0
 VALIDATION_ROWS = 10_000
 REFINING_WORK = 1e9  # rows times support vectors, which a kernel fit's time follows, in one trial
-REGRESSION_REFINING_WORK = 2e8  # Most of its support vectors are free, which makes a fit slower.
+REGRESSION_EFFORT = 5  # times a classifier's for the same work, since more of its support vectors are free
 REAL_GAIN = 0.25  # standard errors of a score; two models on the same rows differ by much less than one
 GOOD_ENOUGH = 0.999
 LEAST_RELATIVE_ERROR = (
@@ -118,7 +118,7 @@ class Tuner:
         while size < len(train.rows) and not self.is_good_enough(choice):
             share = support / size
             size = len(train.rows) if 6 * size > len(train.rows) else 4 * size
-            if share * size**2 > (REGRESSION_REFINING_WORK if self.is_regression else REFINING_WORK):
+            if effort(self.y) * share * size**2 > REFINING_WORK:
                 break
             choice, support = train.sample(size)._climb(choice, names, validation)
         return choice
@@ -234,6 +234,11 @@ class Tuner:
 
 def _balanced_scorer(estimator: Any, X: Matrix, y: Indices, sample_weight: Any = None) -> float:
     return balanced_accuracy(y, estimator.predict(X))
+
+
+def effort(y: np.ndarray) -> float:
+    """How long a kernel fit to these labels takes for each row and support vector, beside a classifier's."""
+    return REGRESSION_EFFORT if y.dtype.kind == "f" else 1
 
 
 def mapped_rows(X: Matrix) -> int:
