@@ -22,20 +22,18 @@ STEPS_PER_VARIABLE = 4
 VALUES_PER_CALL = 2**16  # Reading fewer kernel values would not repay the call from Python.
 
 
-@njit(inline="always")
-def _bits(value: float) -> int:
-    """Return an integer that sorts as `value` does, among values that are not negative."""
-    return int(np.float64(value).view(np.int64))
-
-
-@njit(inline="always")
+@njit(cache=True)
 def _ranked(value: float, index: int, index_mask: int) -> int:
-    """Return an integer that sorts as `value` does, with `index` in place of its last bits.
+    """Return an integer of `value`'s width that sorts as it does, with `index` in place of its last bits.
 
     The compiler vectorises the maximum of integers but no argmax, so the two share one integer.
     """
-    bits = _bits(value)
-    return (bits ^ ((bits >> 63) & 0x7FFF_FFFF_FFFF_FFFF)) & ~index_mask | index
+    if isinstance(value, np.float32):  # Numba widens each result, so each is narrowed again.
+        short = np.float32(value).view(np.int32)
+        short = np.int32(short ^ 0x7FFF_FFFF) if short < 0 else short
+        return np.int32(np.int32(short & np.int32(~index_mask)) | np.int32(index))
+    bits = np.float64(value).view(np.int64)
+    return (bits ^ 0x7FFF_FFFF_FFFF_FFFF if bits < 0 else bits) & ~index_mask | index
 
 
 @njit(inline="always")
@@ -46,40 +44,44 @@ def _barrier(lower: float, upper: float) -> float:
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz"})
 def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int) -> int:
-    """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Count on from `steps`."""
-    ridge, sizes, low, high, beta, gradient = variables
+    """Improve `beta` and its `gradient` in place until no pair violates by `tol`. Count on from `steps`.
+
+    The loops run in the precision of K. That costs little accuracy, as the gradients that matter are small.
+    """
+    ridge, sizes, low, high, beta, _ = variables
     number, eps, tiny = K.dtype.type, np.finfo(K.dtype).eps, np.finfo(K.dtype).tiny
-    n, index_mask = len(beta), 1
+    n, index_mask, zero = len(beta), 1, number(0)
     while index_mask < n:
         index_mask = 2 * index_mask + 1
-    diagonal, cannot_rise, cannot_fall = np.empty(n), np.empty(n), np.empty(n)
+    gradient, diagonal = np.empty(n, K.dtype), np.empty(n, K.dtype)
+    cannot_rise, cannot_fall = np.empty(n, K.dtype), np.empty(n, K.dtype)
     for t in range(n):
-        diagonal[t] = K[t, t] + ridge[t]
+        gradient[t], diagonal[t] = variables.gradient[t], K[t, t] + ridge[t]
         cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
     row_i, row_j, step = K[0], K[0], 0.0
     while True:
-        steepest = _ranked(-np.inf, 0, index_mask)
+        steepest, length = _ranked(number(-np.inf), 0, index_mask), number(step)
         for t in range(n):
-            gradient[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
+            gradient[t] -= length * (row_i[t] - row_j[t])
             steepest = max(steepest, _ranked(gradient[t] - cannot_rise[t], t, index_mask))
 
         i = steepest & index_mask
-        row_i, top, own, floor = K[i], gradient[i] - cannot_rise[i], diagonal[i], max(eps * sizes[i], tiny)
-        best, violation = 0, 0
+        row_i, top, own = K[i], gradient[i] - cannot_rise[i], diagonal[i]
+        best = violation = _ranked(zero, 0, 0)
+        floor = number(max(eps * sizes[i], tiny))
         for t in range(n):
             slope = top - gradient[t] - cannot_fall[t]
-            slope = slope if slope > 0 else 0.0
-            curvature = own + diagonal[t] - 2.0 * row_i[t]
-            # Division is the slowest step here, and the matrix's own precision is enough to rank the gains.
-            gain = slope * slope * (number(1) / number(curvature if curvature > floor else floor))
-            best = max(best, _bits(gain) & ~index_mask | t)
-            violation = max(violation, _bits(slope))
-        if violation <= _bits(tol) or best <= index_mask or steps >= max_steps:
-            return steps
+            slope = slope if slope > zero else zero
+            curvature = (own - row_i[t]) + (diagonal[t] - row_i[t])
+            gain = slope * slope / (curvature if curvature > floor else floor)
+            best, violation = max(best, _ranked(gain, t, index_mask)), max(violation, _ranked(slope, 0, 0))
+        enough = _ranked(number(max(tol, 4 * eps * abs(top))), 0, 0)  # Less than this is mere rounding.
+        if violation <= enough or best <= index_mask or steps >= max_steps:
+            break
 
         j = best & index_mask
         row_j, room_i, room_j = K[j], high[i] - beta[i], beta[j] - low[j]
-        exact = (top - gradient[j]) / max(own + diagonal[j] - 2.0 * row_i[j], floor)
+        exact = np.float64(top - gradient[j]) / max((own - row_i[j]) + (diagonal[j] - row_i[j]), floor)
         late = max(steps - EXACT_STEPS, 0)
         step = min(exact * (1 + MOST_OVERSHOOT * late / (late + 4 * n)), room_i, room_j)
         steps += 1
@@ -89,6 +91,9 @@ def smo(K: Floats, variables: Variables, tol: float, steps: int, max_steps: int)
         gradient[j] += step * ridge[j]
         for t in (i, j):
             cannot_rise[t], cannot_fall[t] = _barrier(beta[t], high[t]), _barrier(low[t], beta[t])
+    for t in range(n):
+        variables.gradient[t] = gradient[t]
+    return steps
 
 
 @njit(cache=True, nogil=True)

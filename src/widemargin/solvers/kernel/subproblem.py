@@ -15,7 +15,7 @@ from widemargin.solvers.kernel.newton import follow_newton
 from widemargin.solvers.kernel.smo import smo, turn_length
 from widemargin.solvers.kernel.state import Variables
 
-# Work is counted in kernel values that SMO reads.
+# Work is counted in float64 kernel values that SMO reads.
 MOST_WORK = 2**28  # After this much, which takes a fraction of a second, the caller gets a chance to stop.
 FACTOR_COST = 1 / 16  # A factorisation costs this much times the cube of its order.
 
@@ -40,7 +40,7 @@ class Subproblem(NamedTuple):
             steps = smo(self.K, self.variables, tol, steps, turn_ends)
             if steps < turn_ends or steps == max_steps or not np.abs(beta * resolution).max() < scale:
                 return steps
-            credit += turn * n
+            credit += turn * n * self.K.itemsize // 8
             free = np.flatnonzero((low < beta) & (beta < high))
             if len(free) > 2 and credit > FACTOR_COST * len(free) ** 3:
                 credit = -self._newton(free, resolution[free]) * len(free) ** 2
