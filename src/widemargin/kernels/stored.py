@@ -11,6 +11,8 @@ from widemargin.arrays import Floats, Indices, Matrix, Selection, as_slice, even
 from widemargin.kernels.matrices import ALL, TILE, KernelMatrix
 from widemargin.threads import Team
 
+SHORTEST_RUN = 32  # Shorter runs of values are quicker to copy one by one.
+
 Block = Callable[[Indices, Indices], Floats]
 
 
@@ -81,10 +83,25 @@ class MovingSquare:
         return self._space[: self.area].reshape(self.side, self.side)
 
 
+@njit(cache=True, nogil=True)
 def gather(values: Floats, rows: Indices, columns: Indices) -> Floats:
-    """Return values[rows][:, columns], without copying whole rows."""
-    block = np.empty((len(rows), len(columns)), values.dtype)
-    _gather(values, rows, columns, block)
+    """Return values[rows][:, columns]. Runs of columns, such as a class, are copied several times as fast."""
+    width, n_runs = len(columns), 0
+    block, starts = np.empty((len(rows), width), values.dtype), np.empty(width + 1, np.int64)
+    for j in range(width):
+        if j == 0 or columns[j] - columns[j - 1] != 1:
+            starts[n_runs], n_runs = j, n_runs + 1
+    starts[n_runs] = width
+    for i in range(len(rows)):
+        source, target = values[rows[i]], block[i]
+        if n_runs * SHORTEST_RUN > width:
+            for j in range(width):
+                target[j] = source[np.uint64(columns[j])]
+        else:
+            for run in range(n_runs):
+                part, copy = source[columns[starts[run]] :], target[starts[run] : starts[run + 1]]
+                for j in range(len(copy)):
+                    copy[j] = part[j]
     return block
 
 
@@ -115,14 +132,6 @@ def _fill(
     tasks = [partial(copy, *tile) for tile in product(old, new)]
     tasks += [partial(compute, *tile) for tile in (*combinations(new, 2), *zip(new, new, strict=True))]
     team.map(lambda task: task(), tasks)
-
-
-@njit(cache=True, nogil=True)
-def _gather(values: Floats, rows: Indices, columns: Indices, out: Floats) -> None:
-    for i in range(len(rows)):
-        source, target = values[rows[i]], out[i]
-        for j in range(len(columns)):
-            target[j] = source[np.uint64(columns[j])]
 
 
 @njit(cache=True, nogil=True)

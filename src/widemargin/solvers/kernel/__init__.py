@@ -10,9 +10,9 @@ verification     Recomputing in float64 every output that the certificate could 
 workspace        What lasts from one solve to the next: the matrix, the cache and the last point.
 layout, state    Where each variable lies in memory, and the arrays that the steps below change.
 decomposition    The main loop, with shrinking. `stopping` says which machines go on.
-rounds           One round: `working_set` chooses variables, and `subproblem` optimises them...
+rounds           One round: the `schedule` chooses variables, and `subproblem` optimises them...
 smo, newton      ...by pairs, and by Newton steps where pairs are slow.
-neighbourhoods   The working sets of a narrow kernel.
+working_set      The usual choice of variables. `neighbourhoods` is that for a narrow kernel.
 cache            The gradient update from the kernel rows that moved, and the rows that are kept.
 """
 

@@ -17,7 +17,8 @@ from widemargin.kernels.local import LocalMatrix
 from widemargin.kernels.stored import StoredMatrix
 from widemargin.solvers.kernel.cache import RowCache
 from widemargin.solvers.kernel.layout import Layout
-from widemargin.solvers.kernel.rounds import LARGEST_IF_NARROW, LARGEST_WORKING_SET, SMALL_PROBLEM, Rounds
+from widemargin.solvers.kernel.rounds import Rounds
+from widemargin.solvers.kernel.schedule import LARGEST_IF_NARROW, LARGEST_WORKING_SET, SMALL_PROBLEM
 from widemargin.solvers.kernel.state import State
 from widemargin.solvers.kernel.stopping import StoppingRule
 from widemargin.solvers.kernel.verification import ErrorBound
@@ -40,9 +41,9 @@ def is_worth_storing(layout: Layout, capacity: int, depth: int, n_fits: int) -> 
     return len(layout.order) ** 2 <= min(max(side**2, in_working_sets), room)
 
 
-def _working_set_room(layout: Layout, capacity: int) -> int:
+def _working_set_room(layout: Layout, capacity: int, largest: int = LARGEST_WORKING_SET) -> int:
     lengths = layout.machines.lengths
-    useful = min(min(len(lengths), 2) * LARGEST_WORKING_SET**2, int((lengths**2).sum()))
+    useful = min(min(len(lengths), 2) * largest**2, int((lengths**2).sum()))
     return min(int(WORKING_SETS_SHARE * capacity), useful)
 
 
@@ -60,9 +61,8 @@ class Decomposition:
     ) -> None:
         self.K, self.state, self.layout, self.bound = K, state, state.layout, bound
         self.team, self.keeps_all_rows = team, keeps_all_rows
-        room = _working_set_room(self.layout, capacity)
-        if K.is_narrow:
-            room = min(room, min(len(state.machines), 2) * LARGEST_IF_NARROW**2)
+        largest = LARGEST_IF_NARROW if state.is_narrow else LARGEST_WORKING_SET
+        room = _working_set_room(self.layout, capacity, largest)
         is_cached = not isinstance(K, StoredMatrix | LocalMatrix)
         self.space = np.empty(min(capacity - room, K.shape[0] ** 2) if is_cached else 0, K.dtype)
         self.cache = RowCache(K, self.layout, space=self.space)
@@ -70,7 +70,7 @@ class Decomposition:
 
     def run(self, machines: Indices, tols: Floats, max_steps: int, progress: Progress | None) -> None:
         """Optimise these machines. It may raise `OutgrewFloat32Error`, which leaves the outputs stale."""
-        self.rounds.reset_growth()
+        self.rounds.schedule.reset_growth()
         self.cache.forget_misses()
         self._optimise(machines, tols, max_steps, progress)
 

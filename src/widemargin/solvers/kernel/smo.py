@@ -12,11 +12,11 @@ import numpy as np
 from numba import njit
 
 from widemargin.arrays import Floats, Indices, Mask
+from widemargin.kernels.stored import gather
 from widemargin.solvers.kernel.state import Variables
 
 MOST_OVERSHOOT = 0.75
 EXACT_STEPS = 8  # The first steps do not overshoot, so a textbook example gets its exact answer.
-SHORTEST_RUN = 32  # Shorter runs of values are quicker to copy one by one.
 # SMO runs in turns, between which Newton steps may be tried. These two set a turn's least length.
 STEPS_PER_VARIABLE = 4
 VALUES_PER_CALL = 2**16  # Reading fewer kernel values would not repay the call from Python.
@@ -133,30 +133,9 @@ def smo_in_batch(
     need_more = np.zeros(len(machines), np.bool_)
     for k, m in enumerate(machines):
         members = entries[cuts[m] : cuts[m + 1]]
-        block = _submatrix(K, positions[members].view(np.uint64))
-        need_more[k] = smo_turn(block, variables, members, tols[k], steps, m, max_steps)
+        rows = positions[members]
+        need_more[k] = smo_turn(gather(K, rows, rows), variables, members, tols[k], steps, m, max_steps)
     return need_more
-
-
-@njit(cache=True, nogil=True)
-def _submatrix(K: Floats, places: Indices) -> Floats:
-    """Return K[places][:, places]. A whole class lies in one run, which is copied several times as fast."""
-    n, n_runs = len(places), 0
-    block, starts = np.empty((n, n), K.dtype), np.full(n + 1, n)
-    for t in range(n):
-        if t == 0 or places[t] - places[t - 1] != 1:
-            starts[n_runs], n_runs = t, n_runs + 1
-    for i in range(n):
-        source, target = K[places[i]], block[i]
-        if n_runs * SHORTEST_RUN > n:
-            for t in range(n):
-                target[t] = source[places[t]]
-        else:
-            for run in range(n_runs):
-                part, copy = source[places[starts[run]] :], target[starts[run] : starts[run + 1]]
-                for t in range(len(copy)):
-                    copy[t] = part[t]
-    return block
 
 
 @njit(cache=True, nogil=True)
