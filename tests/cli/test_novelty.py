@@ -44,8 +44,20 @@ def test_without_scaling_it_is_libsvms_model_and_labels_are_no_features(run):
     np.save("X.npy", X)
     expected = OneClassSVM(nu=0.05, tol=1e-7).fit(X).decision_function(X)
     for name in ("rows", "a.csv", "X.npy"):
-        run(f"train {name} --task novelty --no-scale --set tol=1e-7 -o m")
+        run(f"train {name} --task novelty --no-scale --set gamma=scale --set tol=1e-7 -o m")
         assert_allclose(load_model("m").decision_function(name), expected, atol=1e-4)
+
+
+def test_few_rows_of_many_features_get_a_kernel_wide_enough_for_few_false_alarms(run):
+    random = np.random.default_rng(0)
+    np.save("X.npy", random.normal(size=(150, 20)))
+    usual, shares = random.normal(size=(2000, 20)), []
+    for option in ("--set gamma=scale", ""):
+        reported = run(f"train X.npy --task novelty {option} -o m --json")["held_out"]["false_alarms"]["mean"]
+        shares.append(np.mean(load_model("m").predict(usual) == "novel"))
+        assert shares[-1] == pytest.approx(reported, abs=0.06)
+    assert shares[1] < 0.15 < 0.25 < shares[0]
+    assert np.mean(load_model("m").predict(usual + 1) == "novel") > 0.75
 
 
 def test_a_fit_that_would_take_too_long_is_made_on_a_sample(run, monkeypatch):

@@ -62,5 +62,5 @@ def train(output: Path, method: str, settings: dict[str, Any], as_json: bool, **
 def _add_false_alarms(report: Report, held_out: dict[str, Any]) -> None:
     how = f"cross-validation, {held_out['folds']} folds" if held_out["folds"] > 1 else "left out of training"
     report.add("Held out", f"{held_out['samples']:,} samples: {how}", held_out=held_out)
-    text = f"{spread(held_out['false_alarms'])} of them are called novel; a smaller nu calls fewer"
+    text = f"{spread(held_out['false_alarms'])} of them are called novel; a smaller nu or gamma calls fewer"
     report.add("False alarms", text)
