@@ -29,7 +29,7 @@ from widemargin import svm
 
 PAGE = Path(__file__).parents[1] / "docs" / "scikit-learn.md"
 CACHE_MB = 2048
-PILOT_ROWS, FAR_BEHIND = 4000, 1.2
+PILOT_ROWS, FAR_BEHIND = 4000, 1.15
 PATIENCE = 4  # A contender that has used this many seconds is not repeated.
 GRID = {"C": [0.1, 1.0, 10.0, 100.0], "epsilon": [0.02, 0.1, 0.5], "gamma": [1 / 32, 1 / 8, 1 / 2]}
 
@@ -54,7 +54,7 @@ def classes(name):
         return scaler.transform(X), y, scaler.transform(X_test), y_test
     if name == "usps":
         return real("usps", dtype=np.float64)()
-    return real("mnist", 5000, 1 / 255, lambda y: y % 2, np.float64)()
+    return real("mnist", 4000, 1 / 255, lambda y: y % 2, np.float64)()
 
 
 def kernel_peers(name, **parameters):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -15,10 +16,16 @@ LEAST_PAIRWISE = 1e-7  # As in LIBSVM, no pair is quite certain, so that no clas
 COUPLED_VALUES_AT_ONCE = 2**18
 MOST_NEWTON_STEPS = 100
 FACTORS = 0.8, 2.5  # `tempered` chooses between these.
-SAMPLE_SIZES = 300, 2000
+SAMPLE_SIZES = 300, 2000  # It looks at so many rows, at the least and at the most.
 TINY = np.finfo(np.float64).tiny
 
-HeldOut = tuple[Floats, Mask, Floats]  # One machine's outputs, which of them are of positives, and weights.
+
+class HeldOut(NamedTuple):
+    """One machine's samples, its outputs on them when it was trained without them, and their sides."""
+
+    rows: Indices
+    outputs: Floats
+    is_positive: Mask
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -99,13 +106,13 @@ class Sigmoids:
                 (np.append(members[negative], members[positive]), positive) for negative, positive in pairs
             ]
         machines = (
-            (outputs[rows, machine], codes[rows] == positive, weights[rows])
+            HeldOut(rows, outputs[rows, machine], codes[rows] == positive)
             for machine, (rows, positive) in enumerate(sides)
         )
         rows = sample_to_couple(
             (codes >= 0) & (weights > 0) & ~np.isnan(outputs).any(axis=1), codes.max() + 1
         )
-        return fitted_apart(machines, multiclass).tempered(outputs[rows], codes[rows], weights[rows])
+        return fitted_apart(machines, weights, multiclass).tempered(outputs[rows], codes[rows], weights[rows])
 
     def tempered(self, outputs: Floats, codes: Indices, weights: Floats) -> "Sigmoids":
         """Multiply all slopes and offsets by the one factor that makes the classes' probabilities likeliest.
@@ -140,9 +147,9 @@ class Sigmoids:
         return times(minimize_scalar(loss, bounds=np.log(FACTORS), options={"xatol": 0.05}).x)
 
 
-def fitted_apart(machines: Iterable[HeldOut], multiclass: str) -> Sigmoids:
+def fitted_apart(machines: Iterable[HeldOut], weights: Floats, multiclass: str) -> Sigmoids:
     """Fit each machine's sigmoid to its own held-out outputs."""
-    slope, offset = np.array([_platt(*machine) for machine in machines]).T
+    slope, offset = np.array([_platt(outputs, sides, weights[rows]) for rows, outputs, sides in machines]).T
     return Sigmoids(slope=slope.copy(), offset=offset.copy(), multiclass=multiclass)
 
 

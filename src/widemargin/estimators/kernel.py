@@ -57,29 +57,29 @@ class KernelClassifier(KernelMachine, ProbabilityMixin):
         return self._solved(data.X, kernel, train, len(examples.machines))
 
     def _fit_sigmoids(self, data: TrainingSet, kernel: Kernel, solutions: list[DualSolution]) -> None:
-        codes, machines = data.codes, list[HeldOut]()
-        folds = self._folds(codes)
-        copies = np.ones(len(codes)) if data.copies is None else data.copies
-        sample = sample_to_couple((codes >= 0) & (data.n_classes > 2), data.n_classes)
-        # A machine has never seen the classes outside its pair, so its own outputs on those are held out.
-        shape = len(sample), len(self.certificate_)
-        on_sample = (
-            self.function_.machine_scores(data.X[sample], self.n_jobs) if len(sample) else np.empty(shape)
-        )
-        place = np.full(len(codes), -1)
-        place[sample] = np.arange(len(sample))
-        for solution in solutions:
-            with team_of(self.n_jobs) as team:
-                workspace = self._workspace(data.X, kernel, team, N_FOLDS)
+        codes, folds, held_out = data.codes, self._folds(data.codes), list[HeldOut]()
+        with team_of(self.n_jobs) as team:
+            for solution in solutions:
+                workspace, problem = self._workspace(data.X, kernel, team, N_FOLDS), solution.problem
                 outputs = held_out_outputs(solution, folds, workspace, self.precision_)
-            rows, parts = solution.problem.rows, solution.problem.machines
-            sampled = np.flatnonzero(place[rows] >= 0)
-            on_sample[place[rows[sampled]], len(machines) + parts.owners(sampled)] = outputs[sampled]
-            columns = outputs, solution.problem.linear > 0, copies[rows]
-            machines += zip(*(np.split(each, parts.edges[1:-1]) for each in columns), strict=True)
-        self.sigmoids_ = fitted_apart(machines, self.multiclass).tempered(
-            on_sample, codes[sample], copies[sample]
-        )
+                parts = (problem.machines[machine] for machine in range(len(problem.machines)))
+                held_out += [
+                    HeldOut(problem.rows[own], outputs[own], problem.linear[own] > 0) for own in parts
+                ]
+        copies = np.ones(len(codes)) if data.copies is None else data.copies
+        self.sigmoids_ = fitted_apart(held_out, copies, self.multiclass)
+        if data.n_classes > 2:
+            # A machine has never seen the classes outside its pair, so its own outputs on those are held out.
+            sample = sample_to_couple(codes >= 0, data.n_classes)
+            scores, place = (
+                self.function_.machine_scores(data.X[sample], self.n_jobs),
+                np.full(len(codes), -1),
+            )
+            place[sample] = np.arange(len(sample))
+            for machine, (rows, outputs, _) in enumerate(held_out):
+                is_sampled = place[rows] >= 0
+                scores[place[rows[is_sampled]], machine] = outputs[is_sampled]
+            self.sigmoids_ = self.sigmoids_.tempered(scores, codes[sample], copies[sample])
 
 
 class KernelSVM(KernelClassifier):

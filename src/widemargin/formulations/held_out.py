@@ -15,7 +15,7 @@ from widemargin.solvers.kernel.subproblem import Subproblem
 REACH = 0.5  # A sample may become a support vector of a fold if its margin is within this much of 1.
 MOST_NEAR = 3  # Of such samples, only the nearest are taken: this many times the support vectors in all.
 TOL = 0.1  # Outputs vary far more than this from one draw of the folds to another.
-LARGEST_BLOCK = 2048
+LARGEST_BLOCK = 2048  # With more samples near a margin, decomposition is the faster.
 
 
 def held_out_outputs(

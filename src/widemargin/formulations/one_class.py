@@ -9,9 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from widemargin.arrays import Floats
+from widemargin.arrays import Floats, Indices
+from widemargin.kernels import expand
 from widemargin.solvers.kernel import DualProblem, DualSolution, Machines, Workspace, solve
 
+# The start is guessed from kernel rows, which number this share of the support vectors, within these limits.
+PROBES_SHARE, FEWEST_PROBES, MOST_PROBES = 1 / 8, 32, 256
 CLEARANCE = 1e-3  # The boundary moves out by no more than this share of an output.
 
 
@@ -19,7 +22,8 @@ def train(weights: Floats, nu: float, workspace: Workspace, tol: float) -> DualS
     """Solve for the rows of the workspace's data whose weights are above zero."""
     rows = np.flatnonzero(weights)
     zeros, limits = np.zeros(len(rows)), weights[rows]
-    start = np.clip(nu * limits.sum() - (limits.cumsum() - limits), 0.0, limits)
+    order, start = _loneliest_first(rows, nu, workspace), np.empty(len(rows))
+    start[order] = np.clip(nu * limits.sum() - (limits[order].cumsum() - limits[order]), 0.0, limits[order])
     solution = solve(
         DualProblem(rows, zeros, zeros, limits, zeros, start, Machines([len(rows)])), workspace, tol
     )
@@ -30,3 +34,15 @@ def train(weights: Floats, nu: float, workspace: Workspace, tol: float) -> DualS
         return solution
     intercept = min(tol / 4, CLEARANCE * np.abs(inside).min()) - inside.min()
     return replace(solution, fixed_intercept=np.maximum(solution.intercept, intercept))
+
+
+def _loneliest_first(rows: Indices, nu: float, workspace: Workspace) -> Indices:
+    """Order the variables by a rough density, since the support vectors lie where it is low."""
+    count = min(int(nu * len(rows) * PROBES_SHARE), MOST_PROBES)
+    if count < FEWEST_PROBES:
+        return np.arange(len(rows))
+    probes = np.zeros((1, len(rows)))
+    probes[0, np.linspace(0, len(rows) - 1, count).astype(int)] = 1.0
+    return np.argsort(
+        expand(workspace.kernel.matrix(workspace.X, rows), probes, workspace.team)[0], kind="stable"
+    )
