@@ -85,7 +85,8 @@ class Grid:
 
         def copy(columns: np.ndarray) -> None:
             for column in columns:
-                if np.isnan(np.concatenate(typed[column], out=values[column]).max()):
+                np.concatenate(typed[column], out=values[column])
+                if typed[column][0].dtype.kind == "f" and np.isnan(values[column].max()):
                     kinds[column, np.isnan(values[column])] = MISSING
 
         def decode(column: int) -> bool:

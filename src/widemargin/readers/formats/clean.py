@@ -6,7 +6,7 @@ It forgives more than we do, so whatever it may have glossed over is left to `de
 
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -44,8 +44,8 @@ def clean_body(
     if frame.shape[1] != width or any(str(kind) not in allowed[j] for j, kind in frame.dtypes.items()):
         return None
     columns = [pa.array(column, from_pandas=False) for _, column in frame.items()]
-    for j in others:
-        columns[j] = words = _encoded(columns[j])
+    for j, words in zip(others, _encoded([columns[j] for j in others]), strict=True):
+        columns[j] = words
         # A short row is filled up with empty cells, and a quotation mark after a space is kept.
         pattern = r'["\r\n]' + "|^$" * (j == width - 1)
         if words.null_count or pc.any(pc.match_substring_regex(words.dictionary, pattern)).as_py():
@@ -54,12 +54,13 @@ def clean_body(
     return Body(grid, np.arange(line, line + len(frame), dtype=np.uint32))
 
 
-def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
-    """A column as its spellings and a code for each cell. Each of its chunks can take a core."""
+def _encoded(columns: list[pa.Array | pa.ChunkedArray]) -> Iterator[pa.DictionaryArray]:
+    """Each column as its spellings and a code for each cell. Each chunk of a column can take a core."""
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        chunks = threads.map(pc.dictionary_encode, getattr(column, "chunks", [column]))
-    whole = pa.chunked_array(chunks).unify_dictionaries().combine_chunks()
-    return pa.DictionaryArray.from_arrays(whole.indices, whole.dictionary.cast(TEXT), safe=False)
+        pending = [threads.map(pc.dictionary_encode, getattr(each, "chunks", [each])) for each in columns]
+    for first, *rest in pending:
+        whole = pa.chunked_array([first, *rest]).unify_dictionaries().combine_chunks() if rest else first
+        yield pa.DictionaryArray.from_arrays(whole.indices, whole.dictionary.cast(TEXT), safe=False)
 
 
 def _could_be_respelt(cells: set[str]) -> bool:
