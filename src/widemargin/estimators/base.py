@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -83,21 +83,19 @@ class MarginEstimator(BaseEstimator):
 
     def _validated(self, X: ArrayLike, **options: Any) -> Any:
         """Return `X` (and `y`, if given) as float32 or float64, dense or CSR without repeated entries."""
-        if options == {"reset": False} and self._is_ready(X):
-            return X
+        if _is_plain(X):  # On so little data, scikit-learn's checks would take much of the time.
+            if "y" in options and _are_codes(options["y"], len(X)) and options.keys() <= {"y", "order"}:
+                self.n_features_in_ = X.shape[1]
+                return X, options["y"]
+            is_aligned = options == {"reset": False} and X.shape[1] == self.n_features_in_
+            if is_aligned and not hasattr(self, "feature_names_in_"):
+                return X
         checked = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options)
         matrix, *rest = checked if "y" in options else (checked,)
         if sparse.issparse(matrix) and not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
         return (matrix, *rest) if rest else matrix
-
-    def _is_ready(self, X: Any) -> bool:
-        """Tell if `X` can be scored as it is. scikit-learn's checks take longer than scoring a few rows."""
-        if type(X) is not np.ndarray or X.dtype not in (np.float64, np.float32) or not 0 < X.size < 2**16:
-            return False
-        is_aligned = X.shape[1:] == (self.n_features_in_,) and not hasattr(self, "feature_names_in_")
-        return is_aligned and bool(np.isfinite(X).all())
 
     def _weights(self, sample_weight: ArrayLike | None, X: Matrix) -> Floats:
         return checked_weights(sample_weight, X)
@@ -288,6 +286,16 @@ class MarginRegressor(RegressorMixin, MarginEstimator):
 
     def _fit(self, X: Matrix, y: Floats, weights: Floats) -> None:
         raise NotImplementedError
+
+
+def _is_plain(X: Any) -> TypeGuard[Floats]:
+    """Tell whether `X` is a small array of finite numbers, which needs no conversion."""
+    is_array = type(X) is np.ndarray and X.ndim == 2 and X.dtype in (np.float64, np.float32)
+    return is_array and 0 < X.size < 2**16 and X.flags.c_contiguous and bool(np.isfinite(X).all())
+
+
+def _are_codes(y: Any, count: int) -> bool:
+    return type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == (count,)
 
 
 def read_only(array: Floats) -> Floats:

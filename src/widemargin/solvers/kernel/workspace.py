@@ -21,7 +21,7 @@ from widemargin.solvers.kernel.state import State
 from widemargin.solvers.kernel.verification import EPSILON, ErrorBound
 from widemargin.threads import Team
 
-FLOAT32_FROM_ROWS = 512  # With fewer samples, float32 saves no time.
+FLOAT32_FROM_ROWS = 256  # With fewer samples, float32 saves no time.
 FLOAT32_FROM_TOL = 1e-5  # A tighter tolerance is out of float32's reach.
 FLOAT32_RANGE = 1e-20, 1e30  # The largest kernel value must lie in here, well clear of float32's limits.
 COPY_SHARE = 1 / 8  # A working copy of the data is kept if it takes at most this share of the cache.
