@@ -8,6 +8,8 @@ successive over-relaxation, that halves the steps of a hard problem. A step of l
 still raises the objective, so the method converges as before.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -23,7 +25,7 @@ VALUES_PER_CALL = 2**16  # Reading fewer kernel values would not repay the call 
 
 
 @njit(cache=True)
-def _ranked(value: float, index: int, index_mask: int) -> int:
+def _ranked(value: float, index: int, index_mask: int) -> Any:
     """Return an integer of `value`'s width that sorts as it does, with `index` in place of its last bits.
 
     The compiler vectorises the maximum of integers but no argmax, so the two share one integer.
