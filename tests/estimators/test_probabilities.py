@@ -117,6 +117,20 @@ def test_held_out_outputs_are_near_those_of_refitting_each_fold():
     assert np.abs(solution.outputs + solution.intercept - wanted)[support].mean() > 0.5
 
 
+@pytest.mark.filterwarnings("ignore::widemargin.DegenerateModelWarning")
+def test_a_large_fit_is_calibrated_from_some_of_the_folds():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2))
+    truth = 1 / (1 + np.exp(-X[:, 0]))
+    y = rng.random(4000) < truth
+    assert (
+        np.abs(SVC(kernel="linear", probability=True).fit(X, y).predict_proba(X)[:, 1] - truth).max() < 0.06
+    )
+    # This kernel's matrix is the identity, so every sample is a free support vector.
+    narrow = SVC(C=np.inf, gamma=1e9, tol=1e-12, probability=True).fit(X[:2200], y[:2200])
+    assert_allclose(narrow.predict_proba(X[2200:])[:, 1], y[:2200].mean(), atol=0.02)
+
+
 def test_every_way_to_state_the_kernel_machine_gives_the_same_probabilities():
     X, y = make_classification(90, 6, n_informative=4, n_classes=3, random_state=1)
     model = KernelSVM(gamma=1 / 6, probability=True)

@@ -14,6 +14,7 @@ from widemargin.solvers.kernel.subproblem import Subproblem
 
 REACH = 0.5  # A sample may become a support vector of a fold if its margin is within this much of 1.
 MOST_NEAR = 3  # Of such samples, only the nearest are taken: this many times the support vectors in all.
+ENOUGH_VECTORS = 750  # So many held-out support vectors of each class settle a sigmoid.
 TOL = 0.1  # Outputs vary far more than this from one draw of the folds to another.
 LARGEST_BLOCK = 2048  # With more samples near a margin, decomposition is the faster.
 
@@ -21,23 +22,31 @@ LARGEST_BLOCK = 2048  # With more samples near a margin, decomposition is the fa
 def held_out_outputs(
     solution: DualSolution, folds: Indices, workspace: Workspace, precision: str = "float64"
 ) -> Floats:
-    """Return an output for each variable of a classifier's `solution`. `folds` has each sample's fold."""
+    """Return an output, or NaN, for each variable of a classifier. `folds` has each sample's fold."""
     whole, outputs = solution.problem, solution.problem.linear - solution.residuals
     by_machine = [_near_margin(solution, outputs, whole.machines[m]) for m in range(len(whole.machines))]
     near, lengths, n_folds = np.concatenate(by_machine), np.array([*map(len, by_machine)]), folds.max() + 1
-    machines, own = Machines(np.tile(lengths[lengths > 0], n_folds)), np.tile(near, n_folds)
-    is_held = folds[whole.rows[own]] == np.arange(n_folds).repeat(len(near))
-    # A variable that is held at zero takes no part in the fit, but the solver still keeps its output.
-    low, high, start = (np.where(is_held, 0.0, each[own]) for each in (whole.low, whole.high, solution.beta))
-    start = _balanced(start, machines)
+    if len(lengths) == 1:  # The folds that two parameters do not need are skipped.
+        fewest = min(np.count_nonzero(solution.beta > 0), np.count_nonzero(solution.beta < 0))
+        n_folds = min(n_folds, n_folds * ENOUGH_VECTORS // (fewest + 1) + 1)
+        outputs[folds[whole.rows] >= n_folds] = np.nan
+    machines, own = Machines(np.tile(lengths, n_folds)), np.tile(near, n_folds)
+    is_held, beta = folds[whole.rows[own]] == np.arange(n_folds).repeat(len(near)), solution.beta[own]
+    # The variables are the changes to beta, so the start needs only the kernel rows of those left out. One
+    # that is held where beta is zero takes no part in the fit, but the solver still keeps its output.
+    low, high = (np.where(is_held, 0.0, each[own]) - beta for each in (whole.low, whole.high))
+    start = _balanced(np.where(is_held, 0.0, beta), machines) - beta
+    gradient = (whole.linear - solution.outputs - whole.ridge * solution.beta)[own]
+    gradient[is_held] = whole.linear[own[is_held]]  # This only tells the solver the outputs' scale.
     problem = DualProblem(
-        whole.rows[own], whole.linear[own], low, high, whole.ridge[own], start, machines, whole.groups
+        whole.rows[own], gradient, low, high, whole.ridge[own], start, machines, whole.groups
     )
     if lengths.max() <= min(LARGEST_BLOCK, (workspace.cache_bytes / 16) ** 0.5):
-        refit = _solved_in_blocks(problem, n_folds, workspace, precision)
+        change = _solved_in_blocks(problem, n_folds, workspace, precision)
     else:
-        refit = solve(problem, workspace, TOL, certify=False)
-    outputs[own[is_held]] = (problem.linear - refit.residuals)[is_held]
+        change = solve(problem, workspace, TOL, certify=False)
+    refitted = solution.outputs[own] + change.outputs + machines.repeat(change.intercept)
+    outputs[own[is_held]] = refitted[is_held]
     return outputs
 
 
