@@ -127,7 +127,7 @@ def test_a_large_fit_is_calibrated_from_some_of_the_folds():
         np.abs(SVC(kernel="linear", probability=True).fit(X, y).predict_proba(X)[:, 1] - truth).max() < 0.06
     )
     # This kernel's matrix is the identity, so every sample is a free support vector.
-    narrow = SVC(C=np.inf, gamma=1e9, tol=1e-12, probability=True).fit(X[:2200], y[:2200])
+    narrow = SVC(C=np.inf, gamma=1e9, tol=1e-10, probability=True).fit(X[:2200], y[:2200])
     assert_allclose(narrow.predict_proba(X[2200:])[:, 1], y[:2200].mean(), atol=0.02)
 
 

@@ -15,6 +15,7 @@ from widemargin.solvers.kernel.subproblem import Subproblem
 REACH = 0.5  # A sample may become a support vector of a fold if its margin is within this much of 1.
 MOST_NEAR = 3  # Of such samples, only the nearest are taken: this many times the support vectors in all.
 ENOUGH_VECTORS = 750  # So many held-out support vectors of each class settle a sigmoid.
+SMALL_PROBLEM = 1024  # With so few variables, it costs little to take them all.
 TOL = 0.1  # Outputs vary far more than this from one draw of the folds to another.
 LARGEST_BLOCK = 2048  # With more samples near a margin, decomposition is the faster.
 
@@ -52,6 +53,8 @@ def held_out_outputs(
 
 def _near_margin(solution: DualSolution, outputs: Floats, own: slice) -> Indices:
     """Return one machine's support vectors, and the other variables that are likeliest to become such."""
+    if len(outputs) <= SMALL_PROBLEM:
+        return np.arange(own.start, own.stop)
     is_support = solution.beta[own] != 0
     margins = np.where(is_support, -np.inf, solution.problem.linear[own] * outputs[own])
     most = min(MOST_NEAR * int(is_support.sum()), len(margins) - 1)
