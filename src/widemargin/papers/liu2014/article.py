@@ -136,7 +136,7 @@ DISCUSSION = prose(
     """With 15 to 24 test samples, one error is worth 4 to 7 points, so a single split of a cancer set cannot
     rank two classifiers. An undecided verdict here means that the data are too few, not that the machines
     are equal. The best of hundreds of test errors looks good for any method, which is why the reading that
-    lets the test rows choose never counts.
+    lets the test rows choose cannot make a claim hold.
 
     Where the paper's solver stops short of a minimum, the place depends on rounding, so another processor
     can choose another (c, q). Single cells of the tables then change, which is one reason why a verdict needs

@@ -71,6 +71,8 @@ def table4b(results: Results) -> Iterator[Row | str]:
 def table5(results: Results) -> Iterator[Row | str]:
     yield from _beside_baseline(results, WAYS)
     yield OPTIMISTIC
+    rows = results.settings.baseline.tuning_rows
+    yield f"The L2 machine chooses its parameters on at most {rows:,} rows, and is then fitted on all."
     yield from _on_fewer_rows(results)
 
 
