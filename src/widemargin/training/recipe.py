@@ -154,6 +154,6 @@ def _class_weights(settings: dict[str, Any], samples: Samples) -> dict[str, Any]
     scoring = settings.get("scoring", "balanced_accuracy")
     samples.note(
         f"These classes are rare: {some(rare)}. So every class gets the same total weight, and tuning goes "
-        f"by {str(scoring).replace('_', ' ')}. For plain accuracy, give --set class_weight=None."
+        f"by {str(scoring).replace('_', ' ')}. For plain accuracy, train with --set class_weight=None."
     )
     return {"class_weight": "balanced", "scoring": scoring}
