@@ -103,3 +103,19 @@ def test_a_problem_without_a_maximum_is_refused():
     problem = DualProblem(np.arange(2), signs, low, high, 0 * signs, 0 * signs, Machines([2]))
     with pytest.raises(DivergenceError):
         solve(problem, Workspace(KERNEL, np.zeros((2, 1))))
+
+
+def test_the_two_variables_of_a_sample_are_verified_together():
+    # The solver keeps one output for both, so a rough one would replace its verified twin if it went on.
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2500, 3))
+    y, rows, signs = (
+        X[:, 0] + rng.normal(size=2500),
+        np.tile(np.arange(2500), 2),
+        np.repeat([1.0, -1.0], 2500),
+    )
+    low, high, zeros = np.minimum(signs, 0) / 50, np.maximum(signs, 0) / 50, np.zeros(5000)
+    problem = DualProblem(rows, y[rows] - signs / 2, low, high, zeros, zeros, Machines([5000]))
+    solution = solve(problem, Workspace(Kernel("rbf", 0.3), X))
+    assert solution.errors.max() > 1e6 * solution.errors.min()
+    np.testing.assert_array_equal(solution.outputs[:2500], solution.outputs[2500:])

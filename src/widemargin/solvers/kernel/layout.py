@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from widemargin.arrays import Floats, Indices
+from widemargin.arrays import Floats, Indices, Mask
 from widemargin.solvers.kernel.problem import DualProblem, Machines
 
 
@@ -58,6 +58,15 @@ class Layout:
         placed = np.zeros(len(self.positions))
         placed[self.entries] = values
         return placed
+
+    def with_twins(self, marks: Mask) -> Mask:
+        """Mark also the variables that share a machine and a sample with the marked ones."""
+        if self.n_copies == 1:
+            return marks
+        (later, first), placed = self.twins, self.place(marks) > 0
+        placed[first[placed[later]]] = True
+        placed[later] = placed[first]
+        return placed[self.entries]
 
 
 def offsets_of(widths: Indices) -> Indices:

@@ -155,7 +155,7 @@ def verify(
     # Exact outputs move the intercept a little, which may make more variables uncertain. The first pass
     # reaches further than is needed, so that it is nearly always the only one.
     reach = 2 * tols
-    while is_rough.any() and (due := is_rough & _uncertain(solution, reach)).any():
+    while is_rough.any() and (due := is_rough & bound.layout.with_twins(_uncertain(solution, reach))).any():
         tasks = np.flatnonzero(segments.reduce(due, np.logical_or)).tolist()
         (team if exact.suits_threads(np.count_nonzero(due) / len(tasks)) else Team()).map(recompute, tasks)
         solution = replace(solution, outputs=outputs, errors=errors)
